@@ -1,0 +1,186 @@
+"""A column of text to numbers, strictly: a cell is read in the one way that the column allows, or refused."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+import numpy as np
+
+from mdlsel.tables.spelling import (
+    BOOLEANS,
+    MISSING,
+    PLAIN,
+    decimal_shown,
+    is_grouped,
+    is_number,
+    kind_of,
+    kind_of_cell,
+    parse_number,
+)
+from mdlsel.tables.table import CellError, Floats, Kind, Labels, shown
+
+EXACT_BELOW = 2.0**53  # float64 holds every whole number up to here
+_SURVEYED_CELLS = 100
+
+
+@dataclass
+class NumberReader:
+    """Reads one column batch by batch, and remembers how it writes numbers."""
+
+    decimal: str | None = None  # None until the user or a cell settles it
+    delimiter: str | None = None
+    kind: Kind = "empty"
+    hint: str | None = None  # the decimal mark of the file's other columns
+    boolean: bool = False
+    plain: bool = True  # whether pyarrow could have converted the last batch
+    remarks: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._expects_groups = self.decimal is not None
+
+    def survey(self, cells: Sequence[str], kind: Kind | None = None) -> None:
+        """Judge the column from some of its unpadded cells."""
+        self.kind = kind or kind_of(map(kind_of_cell, cells))
+        if self.kind == "number":
+            self.boolean = 2 * sum(cell.lower() in BOOLEANS for cell in cells) > sum(c not in MISSING for c in cells)
+            self.plain = not self.boolean
+            self.decimal = self.decimal or decimal_shown(cells)
+
+    def settle(self, cells: Sequence[str]) -> str | None:
+        """Fix the decimal mark if the cells call for one. Returns a cell that can be read in two ways, if any."""
+        self.decimal = self.decimal or decimal_shown(cells)
+        if self.decimal:
+            return None
+        marked = [cell for cell in cells if ("." in cell or "," in cell) and is_number(cell)]
+        if not marked:
+            return None
+        if self.hint:
+            self.decimal = self.hint
+            return None
+        # 1.234 is nearly always what it seems, but not beside 987 in a file that may come from a decimal-comma locale.
+        if any("," in cell for cell in marked) or (
+            self.delimiter != "," and any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
+        ):
+            return marked[0]
+        if self.delimiter == ";":
+            self.remarks["decimal-point"] = (
+                f"the point in {shown(marked[0])} was read as a decimal point; if it marks thousands, give --decimal ,"
+            )
+        self.decimal = "."
+        return None
+
+    def can_trust(self, values: Floats) -> bool:
+        """Whether values that pyarrow converted need no look at their text."""
+        if self.kind == "empty":
+            return bool(np.isnan(values).all())
+        if np.fmax.reduce(np.abs(values), initial=0) >= EXACT_BELOW:
+            return False
+        return self.decimal is not None or not (np.floor(values) < values).any()
+
+    def read(self, texts: Labels) -> Floats:
+        """The values of the rows, or a CellError for the first that has none."""
+        cells = [name.strip() for name in texts.names]
+        if self.kind == "empty":
+            self.survey(spread(texts))
+        doubtful = self.settle(cells)
+        decimal = self.decimal or "."
+        values = np.full(len(cells) + 1, np.nan)  # the last is for the code -1
+        is_plain, unusual = PLAIN[decimal].fullmatch, []
+        for index, cell in enumerate(cells):
+            if is_plain(cell) and not self.boolean:
+                values[index] = float(cell.replace(",", "."))
+            elif cell not in MISSING:
+                unusual.append(index)
+        self.plain = not (unusual or self.boolean) and all(
+            name in MISSING for name, cell in zip(texts.names, cells, strict=True) if cell in MISSING
+        )
+        try:
+            for index in unusual:
+                values[index] = self._read_unusual(cells[index], decimal, index)
+            if doubtful:
+                raise CellError(_two_readings(doubtful), cells.index(doubtful))
+            self._check_groups({index: cells[index] for index in unusual if is_grouped(cells[index], decimal)})
+            large = np.flatnonzero(np.isfinite(values) & (np.abs(values) >= EXACT_BELOW)).tolist()
+            wholes = {i: re.sub(r"[^-\d]", "", cells[i]) for i in large if not re.search(f"[eE{decimal}]", cells[i])}
+            check_wholes({i: int(Decimal(digits)) for i, digits in wholes.items()}, self.remarks)
+        except CellError as error:
+            raise CellError(str(error), int(np.argmax(texts.codes == error.row))) from None
+        return values[texts.codes]
+
+    def notes(self) -> dict[str, str]:
+        """What was not plain about the column, by note code."""
+        comma = {"decimal-comma": "commas were read as decimal marks"} if self.decimal == "," else {}
+        return comma | self.remarks
+
+    def _read_unusual(self, cell: str, decimal: str, index: int) -> float:
+        if self.boolean:
+            value = BOOLEANS.get(cell.lower(), {"0": 0.0, "1": 1.0}.get(cell))
+            if value is None:
+                raise CellError(f"{shown(cell)} is neither true nor false; correct or empty the cell", index)
+            self.remarks.setdefault("boolean", "true was read as 1 and false as 0")
+            return value
+        value = parse_number(cell, decimal)
+        if value is not None:
+            return value
+        if is_number(cell):
+            raise CellError(
+                f"{shown(cell)} is not a number where the decimal mark is '{decimal}'; "
+                "correct the cell, or give --decimal or --delimiter",
+                index,
+            )
+        if self.kind != "number":
+            raise CellError(f"{shown(cell)} is not a number; the column holds {_HOLDS[self.kind]}", index)
+        raise CellError(f"{shown(cell)} is not a number; correct or empty the cell", index)
+
+    def _check_groups(self, grouped: dict[int, str]) -> None:
+        """A lone '1 200' or '2,345' is as likely a slip, or two cells run together, as a thousand."""
+        if not grouped:
+            return
+        index, cell = next(iter(grouped.items()))
+        if len(grouped) == 1 and not self._expects_groups and re.fullmatch(r"\D?\d+[ .,]\d{3}", cell):
+            raise CellError(
+                f"{shown(cell)} alone seems to have a thousands separator; "
+                f"correct the cell, or give --decimal {self.decimal or '.'} to read it so",
+                index,
+            )
+        self._expects_groups = True
+        value = parse_number(cell, self.decimal or ".")
+        self.remarks.setdefault("thousands", f"it has thousands separators: {shown(cell)} was read as {value:.15g}")
+
+
+_HOLDS = {"text": "text", "date": "dates or times", "empty": "nothing else"}
+
+
+def _two_readings(cell: str) -> str:
+    point, comma = (parse_number(cell, mark) for mark in ".,")
+    return (
+        f"{shown(cell)} is ambiguous; give --decimal . to read it as {point:g}, or --decimal , to read it as {comma:g}"
+    )
+
+
+def spread(texts: Labels) -> list[str]:
+    """Some cells that are not missing, taken evenly from first to last."""
+    if len(texts.names) <= 2 * len(MISSING) or (texts.codes < 0).any():
+        filled = np.array([*(name.strip() not in MISSING for name in texts.names), False])
+        codes = texts.codes[filled[texts.codes]]
+    else:
+        codes = texts.codes
+    cells = [texts.names[code].strip() for code in codes[:: 1 + len(codes) // _SURVEYED_CELLS].tolist()]
+    # In a sparse column an even sample can miss every value.
+    if all(cell in MISSING for cell in cells):
+        cells = [name.strip() for name in texts.names]
+    return [cell for cell in cells if cell not in MISSING][: 2 * _SURVEYED_CELLS]
+
+
+def check_wholes(wholes: dict[int, int], remarks: dict[str, str]) -> None:
+    """Refuse whole numbers, keyed by row, that float64 can't tell apart; remark on those that it merely rounds."""
+    seen: dict[float, int] = {}
+    for row, whole in wholes.items():
+        rounded = float(whole)
+        if (other := seen.setdefault(rounded, whole)) != whole:
+            raise CellError(
+                f"{whole} and {other} are too long to tell apart in 64-bit floats; subtract a common offset", row
+            )
+        if rounded != whole:
+            remarks.setdefault("rounded", f"whole numbers as long as {whole} were rounded to about 16 digits")
