@@ -33,6 +33,7 @@ class DelimitedTable(Table):
                 break
         layout = find_layout(head.data, options)
         self._head = head.after(layout.skipped_lines)
+        self._other_header = layout.other_header
         self._splitter = Splitter(layout.delimiter, len(layout.names))
         self.notes += layout.notes
         self._note_encoding()
@@ -53,8 +54,8 @@ class DelimitedTable(Table):
         unsure = [
             index
             for index, (reader, cells) in enumerate(zip(self._readers, samples, strict=True))
-            if reader.kind in ("text", "empty") or (not reader.decimal and any("." in c or "," in c for c in cells))
-            if reader.kind != "date"
+            if reader.kind in ("text", "empty")
+            or (reader.kind == "number" and not reader.decimal and any("." in cell or "," in cell for cell in cells))
         ]
         if unsure:
             end = self._head.data.find(b"\n", max(_HEAD_BYTES, 2000 * len(samples))) + 1
@@ -152,6 +153,8 @@ class DelimitedTable(Table):
                 batch.numbers[name] = reader.read(cells.texts[index]) if index in cells.texts else cells.floats[index]
                 self._remark(name, reader.notes())
             except CellError as error:
+                if self._other_header and block.line <= self._other_header:
+                    error = CellError(f"{error}; if line {self._other_header} is the header, give --header", error.row)
                 self._fail(name, error, batch.where)
             self._set_kind(index, reader.kind)
         for name, index in labels.items():

@@ -41,7 +41,10 @@ def top_rows(lines: Sequence[str], delimiter: str) -> list[Row]:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row.cells) for row in rows if not row.comment) or Counter(len(row.cells) for row in rows)
+    rows = [row for row in rows if not row.comment] or rows
+    # A preamble may be longer than its table; of the rows above the first number, only the last has a say.
+    first = next((index for index, row in enumerate(rows[:-1]) if any(map(is_number, row.cells))), 0)
+    widths = Counter(len(row.cells) for row in rows[max(0, first - 1) :])
     # Titles are at the top, so a tie goes to what comes later; but never to a line that was not split.
     return max(reversed(widths), key=lambda width: (widths[width], width > 1), default=1)
 
@@ -52,13 +55,16 @@ def find_delimiter(lines: Sequence[str], options: ReadOptions) -> tuple[str, lis
         return options.delimiter, top_rows(lines, options.delimiter)
     text = "".join(lines)
     splits = {mark: top_rows(lines, mark) for mark in DELIMITER_NAMES if mark in text}
-    splits = {mark: rows for mark, rows in splits.items() if usual_width(rows) > 1}
-    if " " in splits and not _are_aligned(splits[" "]):
+    splits = {mark: rows for mark, rows in splits.items() if usual_width(rows) > 1 or _heads_short_rows(rows, lines)}
+    for mark in DELIMITER_NAMES if not splits and '"' in text else ():
+        if 2 * sum(mark in line for line in lines) > len(lines):
+            list(records(lines, mark))  # raises if a quote in the header is what hides the columns
+    if " " in splits and not _are_aligned(splits[" "], set(splits) - {" "}):
         del splits[" "]
     if splits:
         mark = max(splits, key=lambda mark: _merit(splits[mark])) if len(splits) > 1 else next(iter(splits))
         check_width(usual_width(splits[mark]))
-        if mark not in ", " or not _is_one_number(lines, splits[mark], mark, options):
+        if mark not in ", " or usual_width(splits[mark]) == 1 or not _is_one_number(lines, splits[mark], mark, options):
             return mark, splits[mark]
     return NO_DELIMITER, top_rows(lines, NO_DELIMITER)
 
@@ -70,10 +76,21 @@ def _merit(rows: Sequence[Row]) -> tuple[bool, bool, int]:
     return any(digits), digits[0] == 0, sum(digits)
 
 
-def _are_aligned(rows: Sequence[Row]) -> bool:
+def _heads_short_rows(rows: Sequence[Row], lines: Sequence[str]) -> bool:
+    """Whether a header such as 'x,y' stands over rows that mostly lack cells, which must not pass for one column."""
+    if len(rows) < 2 or rows[0].comment or rows[0].filled < 2 or rows[1].line > rows[0].line + 1:
+        return False
+    return " " not in lines[rows[0].line - 1] and not any(map(is_number, rows[0].cells)) and is_number(rows[1].cells[0])
+
+
+def _are_aligned(rows: Sequence[Row], rivals: set[str]) -> bool:
     """Spaces part columns of numbers, not words, nor '12 kg' under a header of one word."""
     width = usual_width(rows)
-    numbers = [is_number(cell) for row in rows if len(row.cells) == width for cell in row.cells[:50]]
+    cells = [cell for row in rows if len(row.cells) == width for cell in row.cells[:50]]
+    # Any other delimiter comes first, but for commas that all lie inside numbers.
+    if rivals - {","} or (rivals and not all(is_number(cell) for cell in cells[len(cells) // 2 :] if "," in cell)):
+        return False
+    numbers = list(map(is_number, cells))
     return any(numbers) and (all(numbers) or len(rows[0].cells) > 1 or rows[1].line > rows[0].line + 1)
 
 

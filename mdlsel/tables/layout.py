@@ -24,6 +24,7 @@ class Layout:
     cells: list[list[str]]  # the first few of each column
     kinds: list[Kind]  # as judged from those
     notes: list[Note]
+    other_header: int | None  # the line that --header would take instead
 
 
 def find_layout(head: bytes, options: ReadOptions) -> Layout:
@@ -71,10 +72,10 @@ class _Top:
         for row in titles:
             if all(map(is_number, row.cells)) and has_header is None:
                 raise ragged(row.line, len(row.cells), self.width)
-        skipped = start + sum(cell.count("\n") for cell in header.cells) if header else start - 1
-        if header:  # its cells were stripped, and may have lost a line end
-            rest = records([*self.lines[start - 1 : skipped + 8], ""], self.delimiter, start)
-            skipped = start + sum(cell.count("\n") for cell in next(rest)[1])
+        skipped = start - 1
+        if header:  # a quoted name may hold line ends
+            _, unstripped = next(records(self.lines[skipped:], self.delimiter))
+            skipped = start + "".join(unstripped).count("\n")
         data = [row for row in self.above + self.body if row.line > skipped and len(row.cells) == self.width]
         names, notes = _names(header.cells if header else [""] * self.width)
         if self.delimiter not in (",", NO_DELIMITER):
@@ -86,7 +87,8 @@ class _Top:
         if not header:
             notes.append(Note("no-header", f"line {start} was read as data; if it names the columns, give --header"))
         cells = [[row.cells[index] for row in data] for index in range(self.width)]
-        return Layout(self.delimiter, names, skipped, cells, self._kinds(data), notes)
+        wordy = [row.line for row in data if row.line < self.body[0].line and self._words(row) == len(self.numeric)]
+        return Layout(self.delimiter, names, skipped, cells, self._kinds(data), notes, max(wordy, default=None))
 
     def _kinds(self, rows: Sequence[Row]) -> list[Kind]:
         columns = zip(*(self.cell_kinds[row.line] for row in rows), strict=True)
@@ -120,7 +122,7 @@ class _Top:
         return rows[-1] if last else max(rows, key=lambda row: row.filled)
 
     def _blank_between(self, row: Row, below: Row) -> bool:
-        return any(not line.strip(self.delimiter + " \t") for line in self.lines[row.line : below.line - 1])
+        return any(not line.strip(self.delimiter + ' \t"') for line in self.lines[row.line : below.line - 1])
 
     def _odd_header(self) -> Row | None:
         """A header that is written as a comment, or has another number of cells than the rows."""
@@ -178,9 +180,10 @@ class _Top:
             return True
         if not names:
             return False
-        if (years and "text" in kinds and len(set(names)) > 1) or (counting and rest and not first.cells[0]):
-            if years or self.kinds[0] == "number" == self.cell_kinds[rest[0].line][0] and rest[0].cells[0] == "0":
-                return True
+        if years and "text" in kinds and len(set(names)) > 1:
+            return True
+        if counting and not first.cells[0] and [row.cells[0] for row in rest[:2]] == ["0", "1"]:
+            return True
         whole_over_fractions = all(name.isdigit() for name in names) and all(
             len(cells) >= (3 if counting else 15) and not any(cell.lstrip("-").isdigit() for cell in cells)
             for cells in columns

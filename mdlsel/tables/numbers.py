@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 
 import numpy as np
 
@@ -84,54 +85,48 @@ class NumberReader:
         if self.kind == "empty":
             self.survey(spread(texts))
         doubtful = self.settle(cells)
-        decimal = self.decimal or "."
-        values = np.full(len(cells) + 1, np.nan)  # the last is for the code -1
-        is_plain, unusual = PLAIN[decimal].fullmatch, []
-        for index, cell in enumerate(cells):
-            if is_plain(cell) and not self.boolean:
-                values[index] = float(cell.replace(",", "."))
-            elif cell not in MISSING:
-                unusual.append(index)
-        self.plain = not (unusual or self.boolean) and all(
-            name in MISSING for name, cell in zip(texts.names, cells, strict=True) if cell in MISSING
-        )
         try:
-            for index in unusual:
-                values[index] = self._read_unusual(cells[index], decimal, index)
+            values = self._read_distinct(cells, self.decimal or ".")
             if doubtful:
                 raise CellError(_two_readings(doubtful), cells.index(doubtful))
-            self._check_groups({index: cells[index] for index in unusual if is_grouped(cells[index], decimal)})
-            large = np.flatnonzero(np.isfinite(values) & (np.abs(values) >= EXACT_BELOW)).tolist()
-            wholes = {i: re.sub(r"[^-\d]", "", cells[i]) for i in large if not re.search(f"[eE{decimal}]", cells[i])}
-            check_wholes({i: int(Decimal(digits)) for i, digits in wholes.items()}, self.remarks)
         except CellError as error:
             raise CellError(str(error), int(np.argmax(texts.codes == error.row))) from None
-        return values[texts.codes]
+        self.plain &= all(name in MISSING for name, cell in zip(texts.names, cells, strict=True) if cell in MISSING)
+        return np.append(values, np.nan)[texts.codes]
 
     def notes(self) -> dict[str, str]:
         """What was not plain about the column, by note code."""
         comma = {"decimal-comma": "commas were read as decimal marks"} if self.decimal == "," else {}
         return comma | self.remarks
 
-    def _read_unusual(self, cell: str, decimal: str, index: int) -> float:
+    def _read_distinct(self, cells: list[str], decimal: str) -> Floats:
         if self.boolean:
-            value = BOOLEANS.get(cell.lower(), {"0": 0.0, "1": 1.0}.get(cell))
-            if value is None:
-                raise CellError(f"{shown(cell)} is neither true nor false; correct or empty the cell", index)
             self.remarks.setdefault("boolean", "true was read as 1 and false as 0")
-            return value
-        value = parse_number(cell, decimal)
-        if value is not None:
-            return value
+            parsed = [(BOOLEANS | {"0": 0.0, "1": 1.0}).get(cell.lower()) for cell in cells]
+        else:
+            parsed = [parse_number(cell, decimal) for cell in cells]
+        values = np.array(parsed, np.float64)
+        for index in np.flatnonzero(np.isnan(values)).tolist():
+            if parsed[index] is None and cells[index] not in MISSING:
+                raise CellError(self._why_not(cells[index], decimal), index)
+        unusual = {i: cell for i, cell in enumerate(cells) if not (PLAIN[decimal].fullmatch(cell) or cell in MISSING)}
+        self.plain = not (unusual or self.boolean)
+        self._check_groups(dict(islice(((i, cell) for i, cell in unusual.items() if is_grouped(cell, decimal)), 2)))
+        large = np.flatnonzero(np.isfinite(values) & (np.abs(values) >= EXACT_BELOW)).tolist()
+        wholes = {i: re.sub(r"[^-\d]", "", cells[i]) for i in large if not re.search(f"[eE{decimal}]", cells[i])}
+        check_wholes({i: int(Decimal(digits)) for i, digits in wholes.items()}, self.remarks)
+        return values
+
+    def _why_not(self, cell: str, decimal: str) -> str:
+        if self.boolean:
+            return f"{shown(cell)} is neither true nor false; correct or empty the cell"
         if is_number(cell):
-            raise CellError(
+            return (
                 f"{shown(cell)} is not a number where the decimal mark is '{decimal}'; "
-                "correct the cell, or give --decimal or --delimiter",
-                index,
+                "correct the cell, or give --decimal or --delimiter"
             )
-        if self.kind != "number":
-            raise CellError(f"{shown(cell)} is not a number; the column holds {_HOLDS[self.kind]}", index)
-        raise CellError(f"{shown(cell)} is not a number; correct or empty the cell", index)
+        holds = {"text": "the column holds text", "date": "the column holds dates or times"}
+        return f"{shown(cell)} is not a number; {holds.get(self.kind, 'correct or empty the cell')}"
 
     def _check_groups(self, grouped: dict[int, str]) -> None:
         """A lone '1 200' or '2,345' is as likely a slip, or two cells run together, as a thousand."""
@@ -147,9 +142,6 @@ class NumberReader:
         self._expects_groups = True
         value = parse_number(cell, self.decimal or ".")
         self.remarks.setdefault("thousands", f"it has thousands separators: {shown(cell)} was read as {value:.15g}")
-
-
-_HOLDS = {"text": "text", "date": "dates or times", "empty": "nothing else"}
 
 
 def _two_readings(cell: str) -> str:

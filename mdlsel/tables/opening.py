@@ -22,7 +22,7 @@ _OTHER_FORMATS = {
 
 
 def open_table(source: str, options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008 (it is frozen)
-    """Open a text or Parquet file, a folder of Parquet files, a pipe, or '-' for standard input. Reads the head only."""
+    """Open a text or Parquet file, a folder of Parquet files, a pipe, or '-' for standard input; read its head."""
     try:
         if source != "-" and os.path.isdir(source):
             from mdlsel.tables.parquet import files_in, open_parquet

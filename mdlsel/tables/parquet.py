@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 
@@ -128,7 +128,7 @@ class ParquetTable(Table):
                 stored = [name for name in dict.fromkeys(numbers + labels) if name in present]
                 before = piece.rows_before
                 for arrays in file.iter_batches(size, piece.groups, stored, use_threads=len(stored) > 1):
-                    batch = Batch(arrays.num_rows, {}, {}, _Place(before, piece.file.name))
+                    batch = Batch(arrays.num_rows, {}, {}, partial(_place, piece.file, before))
                     self._fill(batch, arrays, keys, numbers, labels)
                     before += batch.rows
                     self._rows_read += batch.rows
@@ -156,12 +156,8 @@ class ParquetTable(Table):
                 self._set_kind(index, "number" if has_numbers else reader.kind)
 
 
-class _Place(NamedTuple):
-    rows_before: int
-    file: str
-
-    def __call__(self, row: int) -> str:
-        return f"row {self.rows_before + row + 1}" + (f" of {self.file!r}" if self.file else "")
+def _place(file: File, rows_before: int, row: int) -> str:
+    return f"row {rows_before + row + 1}" + (f" of {file.name!r}" if file.name else "")
 
 
 def open_parquet(source: str, files: list[File], options: ReadOptions) -> ParquetTable:
@@ -184,10 +180,10 @@ def open_parquet(source: str, files: list[File], options: ReadOptions) -> Parque
                 elif known.kind == "empty":
                     known = known._replace(kind=kind_of_type(field.type))
                 columns[field.name] = known._replace(single=known.single or is_single(field.type))
-            head = next(opened.iter_batches(_HEAD_ROWS, columns=texts), None) if texts else None
-            for name in texts if head is not None else []:
-                readers[name].survey(spread(Labels.of(cell or "" for cell in head.column(name).to_pylist())))
-                columns[name] = columns[name]._replace(kind=readers[name].kind)
+            if texts and (head := next(opened.iter_batches(_HEAD_ROWS, columns=texts), None)) is not None:
+                for name in texts:
+                    readers[name].survey(spread(Labels.of(cell or "" for cell in head.column(name).to_pylist())))
+                    columns[name] = columns[name]._replace(kind=readers[name].kind)
     for name in (name for file in files for name in file.keys):
         if name not in columns:  # a key names groups, even where it is a number
             columns[name], readers[name] = Column(name, "text"), NumberReader(options.decimal, ",")

@@ -6,10 +6,9 @@ might get wrong, and either reads it or says what is wrong and where.
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -108,7 +107,7 @@ class Splitter:
             elif self.width == 1:
                 yield line, [""]
 
-    def where(self, block: Block, rows: int) -> Any:
+    def where(self, block: Block, rows: int) -> Callable[[int], str]:
         """A function from a row of the block to its place."""
         first = block.line
         if rows == block.lines:

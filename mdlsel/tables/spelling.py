@@ -1,5 +1,6 @@
 """How one cell spells a number, a date or a missing value."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -19,9 +20,10 @@ _MINUS = {"\u2212": "-", "\u2013": "-"}
 
 # What pyarrow's CSV reader takes as a number, for each decimal mark.
 PLAIN = {
-    mark: re.compile(rf"[-+]?(?:(?:\d++[{mark}]?+\d*+|[{mark}]\d++)(?:e[-+]?\d++)?|inf|infinity|nan)", re.I | re.A)
+    mark: re.compile(rf"[-+]?(?:(?:\d++[{mark}]?+\d*+|[{mark}]\d++)(?:e[-+]?\d++)?|inf|infinity)", re.I | re.A)
     for mark in ".,"
 }
+_NAN = re.compile(r"[-+]?nan(?:\(\w*\))?", re.I | re.A)  # and what it takes as NaN, such as C's -nan(ind)
 # Thousands, with one separator throughout; or India's lakhs and crores, 12,34,567.
 _GROUPED = {
     mark: re.compile(
@@ -29,7 +31,6 @@ _GROUPED = {
     )
     for mark, other, lakhs in ((".", ",", r"|\d?(?:,\d\d)+,\d{3}"), (",", ".", ""))
 }
-_TO_PYTHON = {mark: str.maketrans({**dict.fromkeys(f"{other}{_SPACES}'’"), mark: "."}) for mark, other in (".,", ",.")}
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _DATE = (
     r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d{4}-\d\d|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
@@ -44,9 +45,9 @@ def parse_number(cell: str, decimal: str) -> float | None:
             cell = cell.replace(sign, minus)
     if PLAIN[decimal].fullmatch(cell):
         return float(cell.replace(",", "."))
-    if _GROUPED[decimal].fullmatch(cell):
-        return float(cell.translate(_TO_PYTHON[decimal]))
-    return None
+    if grouped := _GROUPED[decimal].fullmatch(cell):
+        return float(cell.replace(grouped[1] or ",", "").replace(",", "."))
+    return math.nan if _NAN.fullmatch(cell) else None
 
 
 def is_number(cell: str) -> bool:

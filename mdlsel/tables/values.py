@@ -69,9 +69,8 @@ def label_of(value: Any) -> str:
 
 def integer_floats(wholes: NDArray[np.integer], remarks: dict[str, str]) -> Floats:
     values = wholes.astype(np.float64)
-    large = np.flatnonzero(np.abs(values) >= EXACT_BELOW) if wholes.dtype.itemsize == 8 else []
-    if len(large):
-        check_wholes(dict(zip(map(int, large), wholes[large].tolist(), strict=True)), remarks)
+    large = np.flatnonzero(np.abs(values) >= EXACT_BELOW)
+    check_wholes(dict(zip(large.tolist(), wholes[large].tolist(), strict=True)), remarks)
     return values
 
 

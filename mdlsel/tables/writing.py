@@ -101,13 +101,13 @@ def _header_cell(name: str) -> str:
 
 
 def _write_parquet(file: IO[bytes], batches: Iterable[Mapping[str, Values]]) -> None:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetWriter
 
     stream = _record_batches(batches, spreadsheet=False)
     first = next(stream, None)
     schema = pa.schema([]) if first is None else first.schema
     repetitive = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=repetitive) as writer:
+    with ParquetWriter(file, schema, use_dictionary=repetitive) as writer:
         for rows in chain([] if first is None else [first], stream):
             writer.write_batch(rows if rows.schema == schema else rows.cast(schema))
 
