@@ -1,0 +1,1 @@
+"""Codelengths: criteria, universal codes and posteriors."""

@@ -1,0 +1,205 @@
+"""How a family is declared, and its members."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from mdlsel.arrays import Array, Real
+from mdlsel.families.distribution import Distribution
+from mdlsel.families.frame import Frame
+from mdlsel.families.special import Tails
+
+#: What values a parameter takes. `lower` and `upper` are bounds of the support.
+Kind = Literal["location", "real", "scale", "shape", "probability", "lower", "upper", "integer"]
+#: Where the data have to lie.
+Domain = Literal["real", "positive", "unit", "counts", "integers"]
+ScipyLaw = tuple[str, dict[str, float]]
+
+
+class Axis(NamedTuple):
+    """One standardised coordinate t of a family, with a proper prior on it."""
+
+    #: `free`: Student's t with 4 degrees of freedom. `folded`: logistic, where only |t| matters.
+    #: `angle`: uniform, where only sin²t matters. `edge`: logistic, where both signs matter.
+    prior: Literal["free", "folded", "angle", "edge"] = "free"
+    scale: float = 1.0
+    low: float = -math.inf
+    high: float = math.inf
+
+    def log_prior(self, t: float) -> float:
+        z = abs(t) / self.scale
+        if self.prior == "free":
+            return math.log(0.375 / self.scale) - 5 * math.log(math.hypot(1, z / 2))
+        if self.prior == "angle":
+            return math.log(2 / math.pi)
+        return math.log((2 if self.prior == "folded" else 1) / self.scale) - z - 2 * math.log1p(math.exp(-z))
+
+    @property
+    def precision(self) -> float:
+        """The information at which a parameter that the data don't determine costs nothing."""
+        return 2 * math.pi * math.exp(2 * self.log_prior(0.0))
+
+
+FREE = Axis()
+#: A logarithm, kept where its exponential is a usable number.
+LOG = Axis(low=-60, high=60)
+FOLDED = Axis("folded", 0.5, -40, 40)
+ANGLE = Axis("angle")
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """A parametric family. Its formulas broadcast: they take arrays of values, and columns of parameters.
+
+    A family gives either `guess`, or the three of `axes`, `chart` and (if t = 0 won't do) `starts`.
+    """
+
+    name: str
+    params: Mapping[str, Kind]
+    #: (x, *params) → the log-density or log mass, for x in the support.
+    logpdf: Callable[..., Array]
+    #: (x, *params) → ln P(X ≤ x) and ln P(X > x), for x in the support.
+    tails: Callable[..., Tails]
+    domain: Domain = "real"
+    #: (*params) → the ends of the support, where they depend on the parameters.
+    bounds: Callable[..., tuple[Real, Real]] | None = None
+    #: (frame) → rough parameter values, or several such tuples in a list.
+    guess: Callable[[Frame], Any] | None = None
+    #: (frame, *t) → the parameters. The prior on t is `axes`.
+    chart: Callable[..., Sequence[Real]] | None = None
+    axes: tuple[Axis, ...] = ()
+    #: (frame) → values of t, of which the likeliest starts the search.
+    starts: Callable[[Frame], Sequence[Sequence[float]]] | None = None
+    #: (*params) → the name and keywords of the same law in scipy.stats.
+    scipy: Callable[..., ScipyLaw | None] | None = None
+    #: 0 for the usual families, 1 for known ones and 2 for rare ones: it sets the length of the family's index.
+    rarity: int = 2
+    #: Simpler families that this one approaches at the border of its parameters.
+    limits: tuple[str, ...] = ()
+    #: Families that share some of this one's laws, and under whose name those are reported.
+    twins: tuple[str, ...] = ()
+    #: Whether the density is positive and finite at a bound that is a parameter, so that the bound is an extreme row.
+    hard_edges: bool = False
+    #: Whether the density can be infinite at a bound that depends on the parameters.
+    poles: bool = False
+    #: The parameter at which the density has a corner. Its coordinate is (value - median) / spread.
+    kink: str | None = None
+    #: (frame) → why the family can't describe this sample, if it can't.
+    objection: Callable[[Frame], str | None] | None = None
+    aliases: tuple[str, ...] = ()
+    #: Parameters that the user has set.
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    #: The family that this one was cut from by setting parameters.
+    parent: Family | None = None
+
+    @property
+    def discrete(self) -> bool:
+        return self.domain in ("counts", "integers")
+
+    @cached_property
+    def free(self) -> tuple[str, ...]:
+        """The parameters that are fitted. Coordinate i belongs to the i-th of them."""
+        return tuple(name for name in self.params if name not in self.fixed)
+
+    def support(self, *params: Real) -> tuple[Real, Real]:
+        if self.bounds:
+            return self.bounds(*params)
+        return -math.inf if self.domain in ("real", "integers") else 0.0, 1.0 if self.domain == "unit" else math.inf
+
+    def log_density(self, x: Array, *params: Real) -> Array:
+        """`logpdf`, for any x."""
+        low, high = self.support(*params)
+        values = self.logpdf(x, *params)
+        return np.where((x < low) | (x > high) | np.isnan(values) | np.isinf(x), -np.inf, values)
+
+    def log_tails(self, x: Array, *params: Real) -> Tails:
+        """`tails`, for any x."""
+        low, high = self.support(*params)
+        before, after = (x < low) if self.discrete else (x <= low), x >= high
+        if self.discrete:
+            before = before | (x == -np.inf)
+        lower, upper = self.tails(x, *params)
+        if not (before.any() or after.any()):
+            return lower, upper
+        lower = np.where(before, -np.inf, np.where(after, 0.0, lower))
+        return lower, np.where(before, 0.0, np.where(after, -np.inf, upper))
+
+    def __call__(self, *values: float, **named: float) -> Member:
+        """The member with these parameters."""
+        given = {**self.fixed, **dict(zip(self.params, values, strict=False)), **named}
+        return Member(self.parent or self, tuple(float(given[name]) for name in self.params))
+
+    def invalid(self, name: str, value: float) -> str | None:
+        """What is wrong with this value of a parameter, if anything."""
+        kind = self.params[name]
+        if not math.isfinite(value):
+            return f"{name} has to be a finite number"
+        if kind in ("scale", "shape") and value <= 0:
+            return f"{name} has to be positive"
+        if kind == "probability" and not 0 <= value <= 1:
+            return f"{name} has to lie between 0 and 1"
+        if kind == "integer" and (value != round(value) or (value < 0 and self.domain == "counts")):
+            return f"{name} has to be a whole number" + (", 0 or more" if self.domain == "counts" else "")
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Member(Distribution):
+    """A family at given parameters."""
+
+    family: Family
+    values: tuple[float, ...]
+
+    @property
+    def discrete(self) -> bool:  # type: ignore[override]
+        return self.family.discrete
+
+    @property
+    def params(self) -> dict[str, float]:
+        kinds = self.family.params
+        return {name: round(v) if kinds[name] == "integer" else v for name, v in zip(kinds, self.values, strict=True)}
+
+    @cached_property
+    def _numbers(self) -> Array:
+        return np.array(self.values)  # numpy's floats overflow to infinity, where Python's raise
+
+    def log_density(self, x: Array) -> Array:
+        values = self.family.log_density(x, *self._numbers)
+        return np.where(x == np.floor(x), values, -np.inf) if self.discrete else values
+
+    def log_tails(self, x: Array) -> Tails:
+        lower, upper = self.family.log_tails(np.floor(x) if self.discrete else x, *self._numbers)
+        if (lost := np.isnan(lower) | np.isnan(upper)).any():  # a formula overflowed, at the far end of the floats
+            side = x < self._inside
+            lower = np.where(lost, np.where(side, -np.inf, 0.0), lower)
+            upper = np.where(lost, np.where(side, 0.0, -np.inf), upper)
+        return lower, upper
+
+    @cached_property
+    def _inside(self) -> float:
+        """A value between the two regions where the formulas overflow."""
+        low, high = self.support()
+        powers = 10.0 ** np.arange(-300, 301, 10)
+        x = np.concatenate([self._numbers, -powers, powers])
+        x = x[(x > low) & (x < high)]
+        depth = np.minimum(*self.family.log_tails(np.floor(x) if self.discrete else x, *self._numbers))
+        return float(x[np.argmax(np.nan_to_num(depth, nan=-np.inf))]) if len(x) else low
+
+    def support(self) -> tuple[float, float]:
+        with np.errstate(all="ignore"):
+            low, high = self.family.support(*self._numbers)
+        return float(low), float(high)
+
+    def scipy(self) -> ScipyLaw | None:
+        """The name and keywords of the same law in scipy.stats, if it has one."""
+        with np.errstate(all="ignore"):
+            law = self.family.scipy(*self._numbers) if self.family.scipy else None
+        if law is None or not all(np.isfinite(list(law[1].values()))) or law[1].get("scale", 1) <= 0:
+            return None
+        return law[0], {key: value if isinstance(value, int) else float(value) for key, value in law[1].items()}

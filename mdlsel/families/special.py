@@ -1,0 +1,128 @@
+"""Special functions in log space, right far into the tails and for very large shapes."""
+
+import math
+
+import numpy as np
+from scipy import special as sp
+
+from mdlsel.arrays import Array, Real
+
+LN2 = math.log(2)
+LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
+#: ln P(X ≤ x) and ln P(X > x).
+Tails = tuple[Array, Array]
+
+_UNDERFLOW = 1e-280
+_FRACTION_TERMS = 16
+
+
+def log1mexp(a: Real) -> Array:
+    """ln(1 - e^a) for a ≤ 0 (Mächler 2012)."""
+    return np.where(a > -LN2, np.log(-np.expm1(a)), np.log1p(-np.exp(a)))
+
+
+def softplus(a: Real) -> Array:
+    """ln(1 + e^a)."""
+    return np.maximum(a, 0) + np.log1p(np.exp(-np.abs(a)))
+
+
+def logsumexp(a: Array, axis: int = 0) -> Array:
+    """ln Σ e^a. scipy's own costs 100 µs a call, which is more than most fits can spare."""
+    top = a.max(axis, keepdims=True)
+    top = np.where(np.isfinite(top), top, 0.0)
+    return np.log(np.exp(a - top).sum(axis)) + top.squeeze(axis)
+
+
+def from_upper(log_sf: Real) -> Tails:
+    return log1mexp(log_sf), log_sf
+
+
+def from_smaller(log_tail: Real, is_lower: Real) -> Tails:
+    """Both tails from one of them, which is the lower where `is_lower`."""
+    other = log1mexp(log_tail)
+    return np.where(is_lower, log_tail, other), np.where(is_lower, other, log_tail)
+
+
+def from_log_hazard(log_hazard: Real) -> Tails:
+    """Both tails from the logarithm of the cumulative hazard H, where P(X > x) = e^-H."""
+    log_sf = -np.exp(log_hazard)
+    return np.where(log_hazard < -36, log_hazard, log1mexp(log_sf)), log_sf
+
+
+def log_between(low: Tails, high: Tails) -> Array:
+    """ln P(low < X ≤ high), from the lower tails below the median and the upper ones above it."""
+    below = high[0] < low[1]
+    larger, smaller = np.where(below, high[0], low[1]), np.where(below, low[0], high[1])
+    return larger + np.log(-np.expm1(np.fmin(smaller - larger, 0)))
+
+
+def normal_logpdf(z: Real) -> Array:
+    return -0.5 * z * z - LOG_ROOT_2PI
+
+
+def normal_tails(z: Real) -> Tails:
+    return from_smaller(sp.log_ndtr(-np.abs(z)), z < 0)
+
+
+def gamma_norm(a: Real) -> Array:
+    """a·ln a - a - ln Γ(a), by Stirling's series where the terms would cancel."""
+    direct = a * np.log(a) - a - sp.gammaln(a)
+    if np.less(a, 300).all():
+        return direct
+    return np.where(a < 300, direct, 0.5 * np.log(a) - LOG_ROOT_2PI - (1 / 12 - 1 / (360 * a * a)) / a)
+
+
+def log_gamma_logpdf(u: Real, a: Real) -> Array:
+    """The log-density of u = ln(G/a), for G a standard gamma variable of shape a."""
+    return a * (u - np.expm1(u)) + gamma_norm(a)
+
+
+def gamma_tails(u: Real, a: Real) -> Tails:
+    """The tails of u = ln(G/a). Continued fractions take over where scipy underflows (DLMF 8.9.1, 8.9.2)."""
+    u, a = np.broadcast_arrays(u, a)
+    x = a * np.exp(u)
+    lower = (u < 0) & ((a > 0.1) | (a * (u + np.log(a)) < -0.1))
+    tail = np.empty(x.shape)
+    tail[lower], tail[~lower] = sp.gammainc(a[lower], x[lower]), sp.gammaincc(a[~lower], x[~lower])
+    log_tail = np.log(tail, out=np.empty(x.shape))
+    far = ((tail < _UNDERFLOW) | (x < _UNDERFLOW)) & np.isfinite(u) & np.isfinite(x)
+    if far.any():
+        u, a, x = u[far], a[far], x[far]
+        left = right = np.zeros(len(x))
+        for k in range(_FRACTION_TERMS, 0, -1):
+            left = k * x / (a + k - x + left)
+            right = k * (a - k) / (x - a + 2 * k + 1 + right)
+        own = log_gamma_logpdf(u, a) - np.log(np.where(u < 0, a - x + left, x - a + 1 + right))
+        log_tail[far] = np.where((u < 0) == lower[far], own, log1mexp(own))
+    return from_smaller(log_tail, lower)
+
+
+def logit_beta_logpdf(log_x: Real, log_rest: Real, a: Real, b: Real) -> Array:
+    """The log-density of logit(X) for a beta variable X, from ln x and ln(1 - x)."""
+    norm = gamma_norm(a) + gamma_norm(b) - gamma_norm(a + b)
+    return a * (log_x + np.log1p(b / a)) + b * (log_rest + np.log1p(a / b)) + norm
+
+
+def log_betainc(log_x: Real, log_rest: Real, a: Real, b: Real) -> Array:
+    """ln I_x(a, b). A continued fraction takes over where scipy underflows (DLMF 8.17.22)."""
+    log_x, log_rest, a, b = np.broadcast_arrays(log_x, log_rest, a, b)
+    x = np.exp(log_x)
+    tail = sp.betainc(a, b, x)
+    log_tail = np.log(tail, out=np.empty(x.shape))
+    far = ((tail < _UNDERFLOW) | (x < _UNDERFLOW)) & np.isfinite(log_x)
+    if far.any():
+        x, a, b = x[far], a[far], b[far]
+        rest = np.zeros(len(x))
+        for m in range(_FRACTION_TERMS, -1, -1):
+            rest = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / (1 + rest)
+            if m:
+                rest = m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)) / (1 + rest)
+        log_tail[far] = logit_beta_logpdf(log_x[far], log_rest[far], a, b) - np.log(a) - np.log1p(rest)
+    return log_tail
+
+
+def beta_tails(log_x: Real, log_rest: Real, a: Real, b: Real) -> Tails:
+    """The tails of a beta variable, from ln x and ln(1 - x), in one call of `betainc`."""
+    lower = log_x - log_rest < np.log((a + 1) / (b + 1))
+    pairs = ((log_x, log_rest), (log_rest, log_x), (a, b), (b, a))
+    return from_smaller(log_betainc(*(np.where(lower, own, other) for own, other in pairs)), lower)

@@ -1,0 +1,1 @@
+"""One given model to one sample: likelihood, optimiser, mixtures of a given size, standard errors."""

@@ -1,0 +1,54 @@
+"""Weighted cells: the one form in which exact, rounded, censored, binned and truncated rows reach a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from mdlsel.arrays import EMPTY, Array
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Each sorted value `x`, of weight `w`, stands for [x - step/2, x + step/2). Censored rows are [low, high)."""
+
+    x: Array
+    w: Array
+    step: float = 0.0
+    low: Array = field(default_factory=lambda: EMPTY)
+    high: Array = field(default_factory=lambda: EMPTY)
+    censored_w: Array = field(default_factory=lambda: EMPTY)
+    #: The intervals in which a row could have been recorded, one a row; None for the whole line.
+    window: Array | None = None
+
+    @cached_property
+    def n(self) -> float:
+        return float(self.w.sum() + self.censored_w.sum())
+
+    @cached_property
+    def log_widths(self) -> float:
+        """Σ weight·ln(step) over the uncensored rows: what `loglik` leaves out of the log probability."""
+        return float(self.w.sum() * np.log(self.step)) if self.step else 0.0
+
+    @cached_property
+    def intervals(self) -> tuple[Array, Array, Array]:
+        """The low ends, high ends and weights of all cells, the uncensored ones first."""
+        half = self.step / 2
+        return (
+            np.concatenate([self.x - half, self.low]),
+            np.concatenate([self.x + half, self.high]),
+            np.concatenate([self.w, self.censored_w]),
+        )
+
+    @cached_property
+    def typical(self) -> tuple[Array, Array]:
+        """A sorted stand-in value for every cell, with its weight: good for starts and scales, not for fits."""
+        if not len(self.low):
+            return self.x, self.w
+        middle = np.where(np.isinf(self.low), self.high, self.low) / 2
+        middle += np.where(np.isinf(self.high), self.low, self.high) / 2
+        x = np.concatenate([self.x, middle])
+        order = np.argsort(x, kind="stable")
+        return x[order], self.intervals[2][order]
