@@ -98,11 +98,11 @@ def saved_table(rng):
     scales = [(rng.choice([10, 1000, 10**7]), rng.randint(0, 4), rng.choice([0, -1])) for _ in range(width)]
     cells = [[f"{rng.uniform(low * top, top):,.{digits}f}" for top, digits, low in scales] for _ in range(rows)]
     values = np.array([[float(cell.replace(",", "")) for cell in row] for row in cells])
-    delimiter, decimal = rng.choice([",", ";", "\t", "|", "   "]), rng.choice("..,")
+    delimiter, decimal = rng.choice([",", ";", "\t", "|", "   ", ", ", "; "]), rng.choice("..,")
     marks = str.maketrans({".": decimal, ",": rng.choice(["", "", "\u00a0", "." if decimal == "," else ","])})
     lines = [[f"name{index}" for index in range(width)]] * (rng.random() < 0.8)
     lines += [[cell.translate(marks) for cell in row] for row in cells]
-    text = "".join(delimiter.join(f'"{c}"' if delimiter in c else c for c in line) + "\n" for line in lines)
+    text = "".join(delimiter.join(f'"{c}"' if delimiter[0] in c else c for c in line) + "\n" for line in lines)
     return values, rng.choice(["", "", "Results of the survey\n\n", "# Source: us\n"]) + text
 
 

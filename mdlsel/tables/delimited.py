@@ -37,7 +37,8 @@ class DelimitedTable(Table):
         self._splitter = Splitter(layout.delimiter, len(layout.names))
         self.notes += layout.notes
         self._note_encoding()
-        self._readers = [NumberReader(options.decimal, layout.delimiter) for _ in layout.names]
+        delimiter = layout.delimiter if len(layout.names) > 1 else ""
+        self._readers = [NumberReader(options.decimal, delimiter) for _ in layout.names]
         for reader, cells, kind in zip(self._readers, layout.cells, layout.kinds, strict=True):
             reader.survey(cells, kind)
         self._decimal = self._survey(layout.cells)
@@ -107,7 +108,8 @@ class DelimitedTable(Table):
                 if name not in self.errors and running.ends_in_total():
                     raise MdlselError(
                         f"{batch.where(batch.rows - 1)} is a totals row: "
-                        f"in column {shown(name)} it holds the sum of the rows above; remove it"
+                        f"in column {shown(name)} it holds the sum of the rows above; "
+                        "remove it, or move it up if it is data"
                     )
 
     def _large_blocks(self) -> Iterator[Block]:

@@ -116,16 +116,14 @@ def _is_one_number(lines: Sequence[str], rows: Sequence[Row], mark: str, options
             return False
         if mark == " " and not padded and len(whole) == len(numeric):
             return False
+        if padded and options.decimal != "." and (mark == "," or len(whole) < len(numeric)):
+            return True
     elif options.decimal == "." and any(parse_number(text, ".") is None for text in texts):
         return False
     elif padded or (above and options.header):
         return True
     elif above and options.header is None and _is_name(heading) and not _is_set_apart(above, rows, start):
-        # Decimals have one length, or else no zeros at the end; and a column of thousands has smaller numbers too.
-        ends = [row.cells[-1] for row in whole]
-        if mark == "," and (len(set(map(len, ends))) == 1 or not any(re.search(r"\d0$", end) for end in ends)):
-            return True
-        if len({len(row.cells) for row in numeric}) > 1:
+        if len({len(row.cells) for row in numeric}) > 1 or (mark == "," and _are_decimals(whole)):
             return True
     if options.decimal == "," or (options.decimal and above and all(parse_number(t, ".") is not None for t in texts)):
         return True
@@ -134,6 +132,15 @@ def _is_one_number(lines: Sequence[str], rows: Sequence[Row], mark: str, options
         f"line {whole[0].line}: {shown(texts[0])} could be one number or several; "
         f"give {one} for one, or --delimiter {'space' if mark == ' ' else mark} for several"
     )
+
+
+def _are_decimals(rows: Sequence[Row]) -> bool:
+    """Whether last cells, of which none starts with a zero, could still be the digits after a decimal comma."""
+    ends = [row.cells[-1] for row in rows]
+    long = [end for end in ends if len(end) > 1]
+    if len(set(long)) > 20 or (long and all(end.endswith("0") for end in long)):
+        return False
+    return len(set(map(len, ends))) == 1 or not any(end.endswith("0") for end in long)
 
 
 def _is_name(heading: str) -> bool:

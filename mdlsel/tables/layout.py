@@ -132,12 +132,12 @@ class _Top:
             return None
         line, cells = rows[-1]
         text = self.lines[line - 1].strip()
+        if any(map(is_number, cells)):
+            return None
         if rows[-1].comment:
             cells = cells[1:] if cells[0] == "#" and len(cells) > self.width else cells
             cells = [cells[0].lstrip("# ") or "#", *cells[1:]] if self.width > 1 else cells
             return Row(line, cells) if len(cells) == self.width and ":" not in text else None
-        if any(map(is_number, cells)):
-            return None
         if len(cells) == self.width - 1:
             firsts = [row.cells[0] for row in self.body]
             if self.kinds[-1] == "empty":  # a delimiter ends each row of data
@@ -159,8 +159,10 @@ class _Top:
         """Take in the rows above the first numbers that are no title, such as rows of missing values."""
         while self.above:
             row = self.above[-1]
-            if len(row.cells) != self.width or row.comment or self._is_padded_title(row):
+            if len(row.cells) != self.width or self._is_padded_title(row):
                 break
+            if row.comment and (" " in row.cells[0] or self._words(row) or not self._count(row, "number")):
+                break  # whereas '#ff0000,1.5' is data
             if self._words(row) and self._blank_between(row, self.body[0]):
                 break
             self.body.insert(0, self.above.pop())
@@ -188,7 +190,8 @@ class _Top:
             len(cells) >= (3 if counting else 15) and not any(cell.lstrip("-").isdigit() for cell in cells)
             for cells in columns
         )
-        if years or whole_over_fractions or self._words(first) or (counting and len(names) > 2 and rest):
+        numbered = counting or ("text" in kinds and names == [str(index + 1) for index in range(len(names))])
+        if years or whole_over_fractions or self._words(first) or (numbered and len(names) > 2 and rest):
             raise self._doubt(first)
         return False
 

@@ -30,7 +30,7 @@ class NumberReader:
     """Reads one column batch by batch, and remembers how it writes numbers."""
 
     decimal: str | None = None  # None until the user or a cell settles it
-    delimiter: str | None = None
+    delimiter: str | None = None  # empty in a file of one column
     kind: Kind = "empty"
     hint: str | None = None  # the decimal mark of the file's other columns
     boolean: bool = False
@@ -86,9 +86,9 @@ class NumberReader:
             self.survey(spread(texts))
         doubtful = self.settle(cells)
         try:
-            values = self._read_distinct(cells, self.decimal or ".")
-            if doubtful:
+            if doubtful and self.kind == "number":
                 raise CellError(_two_readings(doubtful), cells.index(doubtful))
+            values = self._read_distinct(cells, self.decimal or ".")
         except CellError as error:
             raise CellError(str(error), int(np.argmax(texts.codes == error.row))) from None
         self.plain &= all(name in MISSING for name, cell in zip(texts.names, cells, strict=True) if cell in MISSING)
@@ -96,8 +96,10 @@ class NumberReader:
 
     def notes(self) -> dict[str, str]:
         """What was not plain about the column, by note code."""
-        comma = {"decimal-comma": "commas were read as decimal marks"} if self.decimal == "," else {}
-        return comma | self.remarks
+        if self.decimal != ",":
+            return self.remarks
+        otherwise = "; if they separate columns, give --delimiter ," if self.delimiter == "" else ""
+        return {"decimal-comma": f"commas were read as decimal marks{otherwise}"} | self.remarks
 
     def _read_distinct(self, cells: list[str], decimal: str) -> Floats:
         if self.boolean:

@@ -51,8 +51,10 @@ def parse_number(cell: str, decimal: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    """Whether the cell is a number under either decimal mark."""
-    return cell not in MISSING and (parse_number(cell, ".") is not None or parse_number(cell, ",") is not None)
+    """Whether the cell looks like a number under either decimal mark. '1,' does not: that comma is a delimiter."""
+    if cell in MISSING or cell.endswith(","):
+        return False
+    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 
 def is_grouped(cell: str, decimal: str) -> bool:

@@ -31,7 +31,9 @@ def check_labels(block: Block, delimiter: str) -> None:
             repeats = re.compile(rb'[\n%b] *"?%b"? *[\n%b]' % _escaped(delimiter, label, delimiter))
             if not repeats.search(b"\n" + body.data) and sum(label in other.cells for other in rows) == 1:
                 line = footer.line + row.line - 1
-                raise MdlselError(f"line {line} is a totals row ({shown(label)}), not data; remove it")
+                raise MdlselError(
+                    f"line {line} is a totals row ({shown(label)}); remove it, or move it up if it is data"
+                )
 
 
 def _escaped(*texts: str) -> tuple[bytes, ...]:
@@ -65,4 +67,4 @@ class RunningSum:
     def ends_in_total(self) -> bool:
         # Among a few small numbers, or ones of both signs, an equal sum can be chance; so the value must stand out too.
         stands_out = self.nonzero >= 5 and 2 * self.largest < abs(self.last) < np.inf
-        return stands_out and abs(self.last - self.total) <= 1e-6 * abs(self.last)
+        return stands_out and abs(self.last - self.total) <= 5e-4 * abs(self.last)  # the rows may have been rounded
