@@ -123,7 +123,8 @@ def _is_one_number(lines: Sequence[str], rows: Sequence[Row], mark: str, options
     elif padded or (above and options.header):
         return True
     elif above and options.header is None and _is_name(heading) and not _is_set_apart(above, rows, start):
-        if len({len(row.cells) for row in numeric}) > 1 or (mark == "," and _are_decimals(whole)):
+        uneven = len({len(row.cells) for row in numeric}) > 1
+        if uneven or (mark == "," and _are_decimals(whole)):
             return True
     if options.decimal == "," or (options.decimal and above and all(parse_number(t, ".") is not None for t in texts)):
         return True

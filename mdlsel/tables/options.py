@@ -6,6 +6,7 @@ from mdlsel.messages import MdlselError
 
 MAX_LINE_BYTES = 1 << 20
 MAX_COLUMNS = 10_000
+MAX_GROUPS = 100_000
 
 DELIMITER_NAMES = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
 _SPELLED_OUT = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t", "point": "."}

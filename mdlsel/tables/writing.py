@@ -32,22 +32,17 @@ def write_table(target: str, batches: Iterable[Mapping[str, Values]]) -> None:
         sys.stdout.buffer.flush()
         return
     name = target.lower()
-    try:
-        with _replacing(target) as file:
-            delimiter = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
-            if name.endswith((".parquet", ".parq", ".pq")):
-                _write_parquet(file, batches)
-            elif name.endswith(".gz"):
-                import gzip
+    with replacing(target) as file:
+        delimiter = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+        if name.endswith((".parquet", ".parq", ".pq")):
+            _write_parquet(file, batches)
+        elif name.endswith(".gz"):
+            import gzip
 
-                with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
-                    _write_text(packed, batches, delimiter)
-            else:
-                _write_text(file, batches, delimiter)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise MdlselError(f"{target} can't be written: {error.strerror or error}") from None
+            with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+                _write_text(packed, batches, delimiter)
+        else:
+            _write_text(file, batches, delimiter)
 
 
 def as_text_cell(text: str) -> str:
@@ -56,7 +51,17 @@ def as_text_cell(text: str) -> str:
 
 
 @contextmanager
-def _replacing(target: str) -> Iterator[IO[bytes]]:
+def replacing(target: str) -> Iterator[IO[bytes]]:
+    """A file to write, which takes the place of `target` only once it is whole."""
+    try:
+        yield from _drafted(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise MdlselError(f"{target} can't be written: {error.strerror or error}") from None
+
+
+def _drafted(target: str) -> Iterator[IO[bytes]]:
     if os.path.exists(target) and not os.path.isfile(target):  # a pipe or a device is not ours to replace
         with open(target, "wb") as file:
             yield file

@@ -1,0 +1,1 @@
+"""Many samples: from files to tasks, and tasks over an executor."""
