@@ -1,0 +1,56 @@
+"""Model 0, the benchmark that every candidate has to beat. docs/model0.md describes its list."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mdlsel.arrays import ignoring_overflow
+from mdlsel.benchmark.heaps import without_heaps
+from mdlsel.benchmark.law import Model0, neighbourhood
+from mdlsel.benchmark.references import references as references_for
+from mdlsel.benchmark.search import Tilted, search
+from mdlsel.coding.criteria import LN2
+from mdlsel.families.composite import mix
+from mdlsel.families.special import logsumexp
+from mdlsel.fitting.fit import Coded, Fit
+from mdlsel.fitting.likelihood import log_likelihood
+from mdlsel.sample.sample import Sample
+
+__all__ = ["Model0", "fit_model0"]
+CUT = 0.05
+
+
+@ignoring_overflow()
+def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "auto", criterion: str = "mdl") -> Coded:
+    """Model 0 with its whole description. `references` are the fitted candidates, shortest first."""
+    if benchmark == "moments":
+        from mdlsel.benchmark.moments import fit_moments
+
+        return fit_moments(sample, criterion)
+    smoothed = without_heaps(sample)
+    found = search(references_for(smoothed, references, criterion), benchmark, criterion)
+    evidences = np.array([each.evidence for each in found])
+    evidence = float(logsumexp(evidences))
+    shares = np.exp(evidences - evidence)
+    kept = [each for each, share in zip(found, shares, strict=True) if share > CUT]
+    shares = shares[shares > CUT] / shares[shares > CUT].sum()
+    law = Model0(mix(shares, [each.population for each in kept]), _description(kept))
+    loglik = log_likelihood(law, sample.fine)
+    fitted = loglik if smoothed is sample else log_likelihood(law, smoothed.fine)
+    # The code sums over all members. What it takes beyond the law's own likelihood is the law's description.
+    nats = max(fitted + smoothed.fine.log_widths - evidence, min(each.reference.nats for each in kept))
+    k = float(shares @ [each.k for each in kept])
+    params = {"reference_k": float(kept[0].reference.k), "tilt_k": kept[0].k - kept[0].reference.k}
+    return Coded(Fit("model0", law, params, k, loglik, nats, near=neighbourhood(law, smoothed.fine)), nats / LN2)
+
+
+def _description(kept: Sequence[Tilted]) -> str:
+    best = kept[0]
+    words = f"{best.reference.name}, reshaped by " + ", then by ".join(best.names)
+    if best.reference.masses:
+        words += ", with a point mass at " + " and at ".join(f"{value:.15g}" for value in best.reference.masses)
+    if len(kept) > 1:
+        words += "; averaged with a reshaped " + " and a reshaped ".join(each.reference.name for each in kept[1:])
+    return words
