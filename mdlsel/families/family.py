@@ -26,7 +26,7 @@ class Axis(NamedTuple):
     """One standardised coordinate t of a family, with a proper prior on it."""
 
     #: `free`: Student's t with 4 degrees of freedom. `folded`: logistic, where only |t| matters.
-    #: `angle`: uniform, where only sin²t matters. `edge`: logistic, where both signs matter.
+    #: `angle`: uniform, where only sin²t matters. `edge`: a bound at which the density jumps, priced apart.
     prior: Literal["free", "folded", "angle", "edge"] = "free"
     scale: float = 1.0
     low: float = -math.inf
@@ -36,9 +36,9 @@ class Axis(NamedTuple):
         z = abs(t) / self.scale
         if self.prior == "free":
             return math.log(0.375 / self.scale) - 5 * math.log(math.hypot(1, z / 2))
-        if self.prior == "angle":
-            return math.log(2 / math.pi)
-        return math.log((2 if self.prior == "folded" else 1) / self.scale) - z - 2 * math.log1p(math.exp(-z))
+        if self.prior == "folded":
+            return math.log(2 / self.scale) - z - 2 * math.log1p(math.exp(-z))
+        return math.log(2 / math.pi)
 
     @property
     def precision(self) -> float:
@@ -50,7 +50,8 @@ FREE = Axis()
 #: A logarithm, kept where its exponential is a usable number.
 LOG = Axis(low=-60, high=60)
 FOLDED = Axis("folded", 0.5, -40, 40)
-ANGLE = Axis("angle")
+ANGLE = Axis("angle", 0.5)
+EDGE = Axis("edge", 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +72,19 @@ class Family:
     bounds: Callable[..., tuple[Real, Real]] | None = None
     #: (frame) → rough parameter values, or several such tuples in a list.
     guess: Callable[[Frame], Any] | None = None
-    #: (frame, *t) → the parameters. The prior on t is `axes`.
+    #: (frame, *t) → the parameters, for columns t. The prior on t is `axes`, which follows the order of `params`.
     chart: Callable[..., Sequence[Real]] | None = None
     axes: tuple[Axis, ...] = ()
-    #: (frame) → values of t, of which the likeliest starts the search.
-    starts: Callable[[Frame], Sequence[Sequence[float]]] | None = None
+    #: Values of t, of which the likeliest starts the search.
+    starts: Sequence[Sequence[float]] = ()
     #: (*params) → the name and keywords of the same law in scipy.stats.
     scipy: Callable[..., ScipyLaw | None] | None = None
     #: 0 for the usual families, 1 for known ones and 2 for rare ones: it sets the length of the family's index.
     rarity: int = 2
     #: Simpler families that this one approaches at the border of its parameters.
     limits: tuple[str, ...] = ()
-    #: Families that share some of this one's laws, and under whose name those are reported.
-    twins: tuple[str, ...] = ()
-    #: Whether the density is positive and finite at a bound that is a parameter, so that the bound is an extreme row.
-    hard_edges: bool = False
+    #: (*params) → another family that holds this very law, and under whose name it is reported; or None.
+    twin: Callable[..., str | None] | None = None
     #: Whether the density can be infinite at a bound that depends on the parameters.
     poles: bool = False
     #: The parameter at which the density has a corner. Its coordinate is (value - median) / spread.
@@ -97,6 +96,8 @@ class Family:
     fixed: Mapping[str, float] = field(default_factory=dict)
     #: The family that this one was cut from by setting parameters.
     parent: Family | None = None
+    #: The origin and the width by which the family was moved to known bounds.
+    place: tuple[float, float] = (0.0, 1.0)
 
     @property
     def discrete(self) -> bool:
@@ -171,7 +172,13 @@ class Member(Distribution):
 
     def log_density(self, x: Array) -> Array:
         values = self.family.log_density(x, *self._numbers)
-        return np.where(x == np.floor(x), values, -np.inf) if self.discrete else values
+        if self.discrete:
+            return np.where(x == np.floor(x), values, -np.inf)
+        if self.family.domain != "real" and (at_zero := (x == 0) & (values == -np.inf)).any():
+            # Formulas in ln x say nothing at 0, so the density's trend toward it decides.
+            near, nearer = self.family.log_density(np.array([1e-200, 1e-300]), *self._numbers)
+            values[at_zero] = nearer if abs(nearer - near) < 1e-6 else np.inf if nearer > near else -np.inf
+        return values
 
     def log_tails(self, x: Array) -> Tails:
         lower, upper = self.family.log_tails(np.floor(x) if self.discrete else x, *self._numbers)

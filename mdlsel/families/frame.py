@@ -18,8 +18,14 @@ def fold(t: Real) -> Array:
     return np.sinh(t) ** 2 + NEAR_LIMIT
 
 
-def unfold(value: Real) -> Array:
-    return np.arcsinh(np.sqrt(np.maximum(value - NEAR_LIMIT, 0)))
+def split(t: Real) -> tuple[Array, Array]:
+    """sin²t and cos²t: two shares of 1, either of which reaches 0 as `fold` does."""
+    return np.sin(t) ** 2 * (1 - 2 * NEAR_LIMIT) + NEAR_LIMIT, np.cos(t) ** 2 * (1 - 2 * NEAR_LIMIT) + NEAR_LIMIT
+
+
+def around(centre: Real, unit: Real, shift: Real, stretch: Real) -> tuple[Array, Array]:
+    """A location and a scale: `centre` and `unit` at the coordinates (0, 0)."""
+    return centre + unit * shift, unit * np.exp(stretch)
 
 
 class Moments:
@@ -46,13 +52,23 @@ class Moments:
         size = np.abs(centred[..., :1]) + np.abs(centred[..., -1:]) + 1e-307  # squares of 1e200 would overflow
         return np.sqrt(self.average((centred / size) ** 2) + 1e-300) * (size if size.ndim > 1 else size[0])
 
+    @property
+    def positive(self) -> Moments:
+        """The values as a family on the positive numbers sees them."""
+        return self
+
+    @property
+    def unit(self) -> Moments:
+        """The values as a family on [0, 1] sees them."""
+        return self
+
     @cached_property
     def logs(self) -> Moments:
         return self.of(np.log(self.x))
 
     @cached_property
-    def reciprocals(self) -> Moments:
-        return self.of(1 / self.x)
+    def negated(self) -> Moments:
+        return self.of(-self.x)
 
     def soft_mean(self, rate: Real) -> Real:
         """ln(mean of e^(rate·x)) / rate: the location that maximises a Gumbel-like likelihood at this rate."""
@@ -105,12 +121,27 @@ class Frame(Moments):
         low, high = (Edge(-edge.limit, edge.sharp, edge.reach, edge.weight) for edge in (self.high, self.low))
         return Frame(-self.x[::-1], self.shares[::-1].copy(), spread=self.spread, step=self.step, low=low, high=high)
 
-    def gap(self, t: Real) -> Array:
-        """The distance of a bound from the data: far away at t = 0, and closing in as t grows."""
-        return self.spread / fold(t)
+    def moved(self, origin: float, width: float) -> Frame:
+        """The frame of (x - origin) / width."""
+        low, high = (
+            Edge((edge.limit - origin) / width, edge.sharp, edge.reach / width, edge.weight)
+            for edge in (self.low, self.high)
+        )
+        x = (self.x - origin) / width
+        return Frame(x, self.shares, spread=self.spread / width, step=self.step / width, low=low, high=high)
 
-    def gap_coordinate(self, gap: Real) -> Array:
-        return unfold(self.spread / gap)
+    def gap(self, t: Real) -> Array:
+        """How far a threshold lies below the lower limit: far away at t = 0, and closing in as t grows."""
+        return self.spread / (fold(t) + 1e-3)
+
+    def hard_gap(self, t: Real) -> Array:
+        """The same for a bound at which the density jumps. At t = 0 it just takes in the lowest cell."""
+        return self.spread * t * t if self.low.sharp else self.low.reach * np.cos(t) ** 2
+
+    @cached_property
+    def inside(self) -> Array:
+        """The values, moved within the two limits."""
+        return np.clip(self.x, self.low.limit, max(self.high.limit, self.low.limit))
 
     @cached_property
     def from_low(self) -> Array:

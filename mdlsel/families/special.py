@@ -14,6 +14,7 @@ Tails = tuple[Array, Array]
 
 _UNDERFLOW = 1e-280
 _FRACTION_TERMS = 16
+_HUGE_SHAPE = 2e5
 
 
 def log1mexp(a: Real) -> Array:
@@ -64,6 +65,16 @@ def normal_tails(z: Real) -> Tails:
     return from_smaller(sp.log_ndtr(-np.abs(z)), z < 0)
 
 
+def logistic_tails(z: Real) -> Tails:
+    shared = np.log1p(np.exp(-np.abs(z)))
+    return np.minimum(z, 0) - shared, np.minimum(-z, 0) - shared
+
+
+def logistic_logpdf(z: Real) -> Array:
+    size = np.abs(z)
+    return -size - 2 * np.log1p(np.exp(-size))
+
+
 def gamma_norm(a: Real) -> Array:
     """a·ln a - a - ln Γ(a), by Stirling's series where the terms would cancel."""
     direct = a * np.log(a) - a - sp.gammaln(a)
@@ -79,6 +90,13 @@ def log_gamma_logpdf(u: Real, a: Real) -> Array:
 
 def gamma_tails(u: Real, a: Real) -> Tails:
     """The tails of u = ln(G/a). Continued fractions take over where scipy underflows (DLMF 8.9.1, 8.9.2)."""
+    huge = np.greater(a, _HUGE_SHAPE)
+    if huge.any():
+        # scipy's series stop short here. Barndorff-Nielsen's (1986) r* has a relative error of order 1/a.
+        root = np.where(np.abs(u) < 1e-3, u * (1 + u / 6 + u * u / 36), np.sign(u) * np.sqrt(2 * (np.expm1(u) - u)))
+        bias = np.where(np.abs(u) < 1e-3, 1 / 3 - u / 36, np.nan_to_num(np.log(np.expm1(u) / root) / root, posinf=0))
+        near_normal, usual = normal_tails(root * np.sqrt(a) + bias / np.sqrt(a)), gamma_tails(u, np.where(huge, 1, a))
+        return np.where(huge, near_normal[0], usual[0]), np.where(huge, near_normal[1], usual[1])
     u, a = np.broadcast_arrays(u, a)
     x = a * np.exp(u)
     lower = (u < 0) & ((a > 0.1) | (a * (u + np.log(a)) < -0.1))
