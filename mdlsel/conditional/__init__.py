@@ -1,0 +1,1 @@
+"""Models of one column given others: response laws, terms and their search, and the conditional model 0."""

@@ -1,0 +1,109 @@
+"""Search every law, on more and more of the rows. A law that falls far behind keeps the terms that it has."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from mdlsel.conditional.design import Bases, Design
+from mdlsel.conditional.fitting import Fitted
+from mdlsel.conditional.laws import Law
+from mdlsel.conditional.network import grow_network
+from mdlsel.conditional.rows import Rows
+from mdlsel.conditional.search import Search
+from mdlsel.conditional.terms import Structure
+from mdlsel.fitting.fit import Unfit
+
+FIRST_ROWS = 3000
+_GROWTH = 6
+NETWORK = "+network"
+
+
+def stages(rows: Rows) -> list[Design]:
+    """Ever larger parts of the rows, with the same bases. The last is all of them."""
+    bases, sizes = Bases(rows.predictors), [FIRST_ROWS]
+    while 2 * sizes[-1] * _GROWTH < len(rows):
+        sizes.append(sizes[-1] * _GROWTH)
+    parts = [rows.thinned(size) for size in sizes if 1.5 * size < len(rows)]
+    return [Design(part, bases) for part in (*parts, rows)]
+
+
+def title(fitted: Fitted) -> str:
+    return fitted.law.title + (NETWORK if fitted.structure.units else "")
+
+
+@dataclass
+class Race:
+    """The best fit of each law to all rows, and the reasons for those that have none."""
+
+    search: Search
+    fits: list[Fitted] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def leader(self) -> Fitted:
+        return min(self.fits, key=lambda each: (-len(each.design.rows), self.search.bits(each)))
+
+    def run(self, designs: Sequence[Design], laws: Sequence[Law], network: bool, rival: Fitted | None = None) -> Race:
+        """With a `rival`, laws that fall far behind it are dropped."""
+        for law in laws:
+            try:
+                self.fits.append(self._first(designs[0], law))
+            except Unfit as reason:
+                self.skipped[law.title] = str(reason)
+        if not self.fits:
+            return self
+        self._share()
+        if network and self.search.mean is None and (grown := grow_network(self.search, self.leader)):
+            self.fits.append(grown)
+        for design in designs[1:]:
+            self._advance(design, designs[-1], rival)
+        return self
+
+    def _first(self, design: Design, law: Law) -> Fitted:
+        """Start from the best of the terms that other laws have found."""
+        search = self.search
+        known = sorted(self.fits, key=search.bits)
+        found = [each.structure for each in known[:1] + [each for each in known if each.law.link == law.link][:1]]
+        starts = []
+        for structure in dict.fromkeys(search.allowed(law, each) for each in found):
+            with suppress(Unfit):
+                starts.append(search.fit(design, law, structure))
+        return search.improved(
+            min(starts, key=search.bits) if starts else search.fit(design, law, search.allowed(law, Structure()))
+        )
+
+    def _share(self) -> None:
+        """Let the laws that came first try the leader's terms too."""
+        search, structure = self.search, self.leader.structure
+        for index, own in enumerate(self.fits[: self.fits.index(self.leader)]):
+            if search.allowed(own.law, structure) != own.structure:
+                with suppress(Unfit):
+                    trial = search.fit(own.design, own.law, search.allowed(own.law, structure))
+                    if search.bits(trial) < search.bits(own):
+                        self.fits[index] = search.improved(trial)
+
+    def _advance(self, design: Design, last: Design, rival: Fitted | None) -> None:
+        search, advanced = self.search, []
+        if not self.fits:
+            return
+        leader, best = self.leader, search.bits(self.leader)
+        if rival and leader.design is not rival.design:
+            best = min(best, search.bits(search.fit(leader.design, rival.law, rival.structure, rival.theta)))
+        for own in self.fits:
+            rows = len(own.design.rows)
+            # More rows can make up for model bits, but hardly for a deficit in the data's own.
+            deficit = search.bits(own) - best - max(0.0, search.model_bits(own) - search.model_bits(leader))
+            behind = own.design is not leader.design or deficit > (10 if own.structure.units else 10 + math.sqrt(rows) / 2)
+            if behind and (rival or own.structure.units):
+                self.skipped[title(own)] = f"on {rows:,} of the rows its code was {search.bits(own) - best:,.0f} bits longer"
+            elif behind and design is not last:
+                advanced.append((own, behind))
+            else:
+                try:
+                    advanced.append((search.fit(design, own.law, own.structure, own.theta), behind))
+                except Unfit as reason:
+                    self.skipped[title(own)] = str(reason)
+        self.fits = [own if behind else search.improved(own, near=design is last) for own, behind in advanced]
