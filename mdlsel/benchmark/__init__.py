@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.benchmark.heaps import without_heaps
-from mdlsel.benchmark.law import Model0, neighbourhood
-from mdlsel.benchmark.references import references as references_for
+from mdlsel.benchmark.law import Model0, is_counts, neighbourhood
+from mdlsel.benchmark.references import Builder
 from mdlsel.benchmark.search import Tilted, search
 from mdlsel.coding.criteria import LN2
 from mdlsel.families.composite import mix
+from mdlsel.families.distribution import Distribution
 from mdlsel.families.special import logsumexp
 from mdlsel.fitting.fit import Coded, Fit
 from mdlsel.fitting.likelihood import log_likelihood
 from mdlsel.sample.sample import Sample
 
 __all__ = ["Model0", "fit_model0"]
-CUT = 0.05
+CUT = 0.1
+TE = 0.3
 
 
 @ignoring_overflow()
@@ -30,27 +33,32 @@ def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "au
 
         return fit_moments(sample, criterion)
     smoothed = without_heaps(sample)
-    found = search(references_for(smoothed, references, criterion), benchmark, criterion)
+
+    def allows(law: Distribution) -> bool:
+        return smoothed is sample or math.isfinite(log_likelihood(law, sample.without(sample.masses).fine))
+
+    discrete = is_counts(sample) or (bool(references) and references[0].fit.law.discrete)
+    found = search(Builder(smoothed, criterion, discrete), references, benchmark, allows)
     evidences = np.array([each.evidence for each in found])
-    evidence = float(logsumexp(evidences))
-    shares = np.exp(evidences - evidence)
-    kept = [each for each, share in zip(found, shares, strict=True) if share > CUT]
-    shares = shares[shares > CUT] / shares[shares > CUT].sum()
+    shares = np.exp(TE * (evidences - evidences[0]))
+    shares = shares[shares >= CUT]
+    kept = found[: len(shares)]
     law = Model0(mix(shares, [each.population for each in kept]), _description(kept))
     loglik = log_likelihood(law, sample.fine)
     fitted = loglik if smoothed is sample else log_likelihood(law, smoothed.fine)
     # The code sums over all members. What it takes beyond the law's own likelihood is the law's description.
-    nats = max(fitted + smoothed.fine.log_widths - evidence, min(each.reference.nats for each in kept))
-    k = float(shares @ [each.k for each in kept])
-    params = {"reference_k": float(kept[0].reference.k), "tilt_k": kept[0].k - kept[0].reference.k}
-    return Coded(Fit("model0", law, params, k, loglik, nats, near=neighbourhood(law, smoothed.fine)), nats / LN2)
+    nats = max(fitted + smoothed.fine.log_widths - float(logsumexp(evidences)), min(e.reference.nats for e in kept))
+    own, added = shares @ [(each.reference.k, each.k) for each in kept] / shares.sum()
+    params = {"reference_k": float(own), "tilt_k": float(added)}
+    fit = Fit("model0", law, params, float(own + added), loglik, nats, near=neighbourhood(law, smoothed.fine))
+    return Coded(fit, nats / LN2)
 
 
 def _description(kept: Sequence[Tilted]) -> str:
     best = kept[0]
-    words = f"{best.reference.name}, reshaped by " + ", then by ".join(best.names)
+    words = f"{best.reference.name} reshaped by " + ", then by ".join(best.names)
     if best.reference.masses:
         words += ", with a point mass at " + " and at ".join(f"{value:.15g}" for value in best.reference.masses)
     if len(kept) > 1:
-        words += "; averaged with a reshaped " + " and a reshaped ".join(each.reference.name for each in kept[1:])
+        words += "; averaged with reshaped " + " and ".join(each.reference.name for each in kept[1:])
     return words

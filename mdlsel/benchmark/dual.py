@@ -40,7 +40,8 @@ def ascend(evaluate: Callable[[Array], Evaluation], start: Array, tolerance: flo
             return Peak(at, value, information, abs(promise) <= tolerance)
         for _ in range(40):
             reached, slopes = evaluate(at + step)
-            if reached > value + 0.1 * float(gradient @ step):
+            # The last steps gain less than the rounding error of the value.
+            if reached > value + 0.1 * float(gradient @ step) - 1e-6 * (promise < 1e-7):
                 break
             step = step / 3
         else:

@@ -54,7 +54,7 @@ def _pieces(low: Array, high: Array) -> tuple[Array, Array, Array]:
 
 def _probabilities(low: Array, high: Array) -> Array:
     """The reference's probability of each node, within these intervals of levels."""
-    return _point_shares(*_pieces(low, high)[1:])
+    return _point_shares(*_pieces(low[low < high], high[low < high])[1:])
 
 
 with np.errstate(all="ignore"):
@@ -83,7 +83,8 @@ def tally(law: Distribution, cells: Cells) -> Tally:
     base = BASE
     if cells.window is not None:
         base = _probabilities(*levels_before(law, cells.window.T.ravel()).reshape(2, -1))
-        base = np.maximum(base / base.sum(), 1e-12 * BASE) if base.sum() > 0 else BASE
+        base = base + 1e-12 * BASE  # so that no cell is without probability
+        base /= base.sum()
     if points == len(w):
         return Tally(base, counts)
     ends, which = np.unique(np.concatenate([low[points:], high[points:]]), return_inverse=True)

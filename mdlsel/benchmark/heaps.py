@@ -6,12 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from mdlsel.arrays import Array
+from mdlsel.sample.lattice import find_lattice
 from mdlsel.sample.sample import UNLIMITED, Sample
 from mdlsel.sample.summary import Points
 
 
 def without_heaps(sample: Sample) -> Sample:
     """The sample with the excess rows of each round value moved into an interval as wide as that value is round."""
+    if sample.summary.exact.w.size < sample.rows - sample.censored:
+        # Ties are heaps too, where the stated resolution is finer than that of the values.
+        step = find_lattice(sample.summary.witnesses, sample.rows).step
+        if step > 1.5 * sample.step:
+            return replace(sample, step=step)
     if not sample.heaping:
         return sample
     x, w = sample.summary.exact.x, sample.summary.exact.w

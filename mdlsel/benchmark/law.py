@@ -14,6 +14,7 @@ from mdlsel.families.distribution import Distribution, level
 from mdlsel.families.special import Tails
 from mdlsel.fitting.fit import Neighbourhood
 from mdlsel.sample.cells import Cells
+from mdlsel.sample.sample import Sample
 
 _NEAR_DIMENSION = 40
 
@@ -50,6 +51,11 @@ class Model0(Distribution):
 
     def support(self) -> tuple[float, float]:
         return self.law.support()
+
+
+def is_counts(sample: Sample) -> bool:
+    """Whether the values are whole numbers that are too few to pass for rounded amounts."""
+    return sample.whole and sample.step == 1 and sample.spread < 10
 
 
 def neighbourhood(law: Distribution, cells: Cells) -> Neighbourhood:

@@ -21,20 +21,28 @@ from mdlsel.messages import counted
 #: The heights that a feature of unit size can have, and the prior on them. Lower heights have a normal prior.
 _HEIGHTS = np.array([-4.0, -1.6, -0.6, 0.5, 1.0, 1.5, 2.2, 3.4])
 _SMALL = 0.15
-_HEIGHT_SHARES = np.array([0.07, 0.07, 0.06, 0.12, 0.18, 0.18, 0.14, 0.08, 0.1])
+#: Each kind's share of the prior, and the shares of its heights.
+_KINDS = {
+    "bump": (0.42, (0.04, 0.1, 0.06, 0.1, 0.28, 0.22, 0.1, 0.04, 0.06)),
+    "jump": (0.06, (0.25, 0.15, 0.15, 0.15, 0.1, 0.05, 0.03, 0.02, 0.1)),
+    "ramp": (0.07, (0.15, 0.25, 0.15, 0.15, 0.1, 0.05, 0.03, 0.02, 0.1)),
+    "tail": (0.35, (0.14, 0.22, 0.04, 0.04, 0.1, 0.16, 0.16, 0.08, 0.06)),
+    "edge": (0.1, (0.45, 0.3, 0.05, 0.04, 0.06, 0.04, 0.02, 0.01, 0.03)),
+}
 #: The prior standard deviations of a feature that is fitted.
 _SIZES = np.array([0.1, 0.6, 2.0, 6.0])
 MOST_FEATURES = 14
-SHARES = {"bump": 0.55, "jump": 0.1, "ramp": 0.1, "tail": 0.25}
+_FEATURE = "local feature"
 
 
 @dataclass(frozen=True, eq=False)
 class Dictionary:
     """Features a(z), one a row."""
 
-    kinds: list[str]
     shapes: Array
     log_priors: Array
+    #: The same for its heights, one height a row.
+    log_height_priors: Array
     #: e^(βa) - 1 - βa for each height β, feature and node; then a²/2.
     curvatures: Array
 
@@ -56,15 +64,18 @@ def dictionary() -> Dictionary:
     for side in (-1, 1):
         # At the greatest height the tail is all but flat in z.
         groups.append(("tail", 0.27 * np.maximum(side * LEVELS - knees[:, None], 0), np.exp(-knees / 4)))
+        near = np.arange(1.5, 7, 0.5)
+        groups.append(("edge", np.clip(side * LEVELS - near[:, None], 0, 2), np.exp(-near / 4)))
     sizes = Counter(kind for kind, _, _ in groups)
     shapes = np.concatenate([shapes for _, shapes, _ in groups]).astype(np.float32)
     shapes[shapes < 1e-6] = 0
-    priors = np.concatenate([SHARES[kind] / sizes[kind] * shares / shares.sum() for kind, _, shares in groups])
+    priors = np.concatenate([_KINDS[kind][0] / sizes[kind] * shares / shares.sum() for kind, _, shares in groups])
     curvatures = np.empty((len(_HEIGHTS) + 1, *shapes.shape), np.float32)
     for height, table in zip(_HEIGHTS.tolist(), curvatures, strict=False):
         np.subtract(np.expm1(height * shapes), height * shapes, out=table)
     curvatures[-1] = shapes**2 / 2
-    return Dictionary([kind for kind, own, _ in groups for _ in own], shapes, np.log(priors), curvatures)
+    heights = np.concatenate([np.tile(_KINDS[kind][1], (len(own), 1)) for kind, own, _ in groups])
+    return Dictionary(shapes, np.log(priors), np.log(heights.T), curvatures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,9 +115,8 @@ def scan(setting: Setting, solution: Solution) -> Scan:
     gains = beta * score - left * np.maximum(cumulant, 0)
     shrunk = score / (left * variance + _SMALL**-2)
     gains = np.vstack([gains, score * shrunk / 2])
-    costs = -np.log(_HEIGHT_SHARES)[:, None] + np.zeros_like(gains)
-    costs[-1] += np.log1p(left * variance * _SMALL**2) / 2
-    by_height = gains - costs
+    by_height = gains + atoms.log_height_priors
+    by_height[-1] -= np.log1p(left * variance * _SMALL**2) / 2
     worths = logsumexp(by_height)
     if setting.criterion not in ("mdl", "two-part"):
         worths = gains.max(0) - setting.price(1, 0)
@@ -114,65 +124,48 @@ def scan(setting: Setting, solution: Solution) -> Scan:
     return Scan(worths + atoms.log_priors, heights)
 
 
-def one_feature(setting: Setting, found: Scan, index_nats: float) -> Member:
+def one_feature(setting: Setting, index_nats: float) -> Member:
     """The member that has one feature, summed over all its kinds, places and widths."""
-    total, null = float(logsumexp(found.worths)), setting.null
+    null, found = setting.null, scan(setting, setting.null)
+    total = float(logsumexp(found.worths))
     likeliest = np.argsort(-found.worths)[:40]
-    shares = np.exp(found.worths[likeliest] - total)
+    shares = np.nan_to_num(np.exp(found.worths[likeliest] - total))
     ratios = np.exp(found.heights[likeliest, None] * dictionary().shapes[likeliest])
     ratios /= (ratios @ setting.tally.tilted(null.tilt)[0])[:, None]
     tilt = null.tilt + np.log(shares @ ratios + max(1 - shares.sum(), 1e-9))
-    name = _named([int(likeliest[0])])
-    return Member(name, tilt, setting.worth(null) + total - index_nats, null, index_nats)
+    worth = setting.worth(null) + total - index_nats
+    return Member(counted(1, _FEATURE), tilt, worth, null, index_nats, setting.size(null) + 1)
 
 
-def grow(setting: Setting, start: Member, found: Scan | None = None) -> Iterator[Member]:
+def grow(setting: Setting, start: Member) -> Iterator[Member]:
     """Add the feature that shortens the code most, again and again: a spline with free knots."""
     atoms = dictionary()
     solution, index_nats = start.solution, start.index_nats
-    chosen: list[int] = []
-    best, failures = start.worth, 0
-    while len(chosen) < MOST_FEATURES and failures < 2:
-        found = found or scan(setting, solution)
-        if found.worths.max() < -7:
+    best, failures = -math.inf, 0
+    for count in range(1, MOST_FEATURES + 1):
+        found = scan(setting, solution)
+        atom = int(found.worths.argmax())
+        if not found.worths[atom] > -7 or failures == 2:
             return
-        trials = []
-        for atom, crowd in _leaders(found, setting.tally.tilted(solution.tilt)[0]):
-            height = found.heights[atom]
-            size = _SIZES[np.argmin(np.abs(np.log(_SIZES / (1.5 * abs(height) + 1e-9))))]
-            columns = np.column_stack([solution.columns, size * atoms.shapes[atom]])
-            fitted = solve_dual(setting.tally, columns, np.append(solution.coefficients, height / size))
-            # The features can come in any order, and each of a crowd of like ones would do.
-            nats = max(-atoms.log_priors[atom] - crowd - math.log(len(chosen) + 1), 0) + math.log(len(_SIZES))
-            trials.append((setting.worth(fitted) - nats, nats, atom, fitted))
-        _, nats, atom, solution = max(trials, key=lambda trial: trial[0])
-        chosen.append(atom)
-        index_nats += nats
-        member = setting.member(" and ".join(filter(None, [start.name, _named(chosen)])), solution, index_nats)
+        height = found.heights[atom]
+        size = _SIZES[np.argmin(np.abs(np.log(_SIZES / (1.5 * abs(height) + 1e-9))))]
+        # The features can come in any order, and each of a crowd of like ones would do.
+        choices = _crowd(found, setting.tally.tilted(solution.tilt)[0]) + math.log(count)
+        index_nats += max(-atoms.log_priors[atom] - choices, 0) + math.log(len(_SIZES))
+        columns = np.column_stack([solution.columns, size * atoms.shapes[atom]])
+        solution = solve_dual(setting.tally, columns, np.append(solution.coefficients, height / size))
+        member = setting.member(
+            " and ".join(filter(None, [start.name, counted(count, _FEATURE)])), solution, index_nats
+        )
         yield member
-        best, failures, found = max(best, member.worth), 0 if member.worth > best else failures + 1, None
+        best, failures = max(best, member.worth), 0 if member.worth > best else failures + 1
 
 
-TRIALS = 2
-
-
-def _leaders(found: Scan, p: Array) -> Iterator[tuple[int, float]]:
-    """The best few features that differ from each other, each with ln(the evidence of its like / its own)."""
+def _crowd(found: Scan, p: Array) -> float:
+    """ln(the evidence of the features that are much like the best / that of the best)."""
     ranked = np.argsort(-found.worths)[:48]
     shapes = dictionary().shapes[ranked]
     shapes = (shapes - (shapes @ p)[:, None]) * np.sqrt(p)
-    shapes /= np.sqrt((shapes**2).sum(1, keepdims=True)) + 1e-300
-    worths = found.worths[ranked]
-    free = worths > worths[0] - 3 - 0.3 * abs(worths[0])
-    for _ in range(TRIALS):
-        if not free.any():
-            return
-        first = int(free.argmax())
-        likeness = np.abs(shapes[first:] @ shapes[first])
-        likeness[0] = 1
-        yield int(ranked[first]), float(logsumexp(worths[first:][likeness > 0.6]) - worths[first])
-        free[first:] &= likeness < 0.9
-
-
-def _named(chosen: list[int]) -> str:
-    return counted(len(chosen), "local feature")
+    squares = (shapes**2).sum(1)
+    alike = (shapes @ shapes[0]) ** 2 >= 0.36 * squares * squares[0]
+    return float(logsumexp(found.worths[ranked[alike]]) - found.worths[ranked[0]])

@@ -17,6 +17,8 @@ from mdlsel.benchmark.grid import BASE, SCORES
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.coding.universal import integer_bits
 
+_NOUNS = {name: name for name in BASES} | {"trigonometric": "cosine series"}
+
 
 @dataclass(frozen=True, eq=False)
 class Member:
@@ -28,6 +30,8 @@ class Member:
     solution: Solution
     #: The nats that name it.
     index_nats: float
+    #: The effective number of its parameters, less those of a reference that has paid for its own.
+    k: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,18 +56,20 @@ class Setting:
     def price(self, k: float, refined_nats: float) -> float:
         return parameter_bits(self.criterion, k, max(self.tally.n, 2), refined_nats) * LN2
 
+    def size(self, solution: Solution) -> float:
+        return max(solution.k - self.paid * self.null.k, 0)
+
     def worth(self, solution: Solution) -> float:
         """The nats by which a solution shortens the reference's code."""
-        k, nats, gain = solution.k, solution.gain - solution.evidence, solution.gain
+        nats, gain = solution.gain - solution.evidence, solution.gain
         if self.paid:
-            null = self.null
-            k, nats = max(k - null.k, 0), nats - (null.gain - null.evidence)
+            nats -= self.null.gain - self.null.evidence
             # Scores on a grid are not exact, and the little that they gain by chance was not paid for.
-            gain -= min(null.gain, 2 + null.k)
-        return gain - self.price(k, nats)
+            gain -= min(self.null.gain, 2 + self.null.k)
+        return gain - self.price(self.size(solution), nats)
 
     def member(self, name: str, solution: Solution, index_nats: float) -> Member:
-        return Member(name, solution.tilt, self.worth(solution) - index_nats, solution, index_nats)
+        return Member(name, solution.tilt, self.worth(solution) - index_nats, solution, index_nats, self.size(solution))
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ class Smooth:
             if start is not None:
                 start = np.concatenate([start[:own], start[own:] * last_size / size])
             solution = setting.fit(size * self.columns, start)
-            member = setting.member(f"{self.basis} series", solution, -math.log(share))
+            member = setting.member(f"a {_NOUNS[self.basis]}", solution, -math.log(share))
             yield member
             if member.worth < before - 1:
                 return
@@ -111,15 +117,17 @@ def standardised(basis: str, dimension: int, stretch: float = 1.0) -> Array:
 
 
 SMOOTH = (
-    Smooth("polynomial", 4, 0.5, 3.0, ((0.08, 0.05), (0.3, 0.2), (1.2, 0.02))),
-    Smooth("trigonometric", 16, 1.5, 2.0, ((0.2, 0.02), (1.0, 0.08), (4.0, 0.03), (16.0, 0.01))),
-    Smooth("trigonometric", 40, 0.5, 1.2, ((0.05, 0.02), (0.25, 0.06))),
-    Smooth("trigonometric", 48, 1.5, 2.0, ((0.5, 0.005), (2.0, 0.005), (8.0, 0.005))),
-    Smooth("spline", 12, 0.0, 1.0, ((0.5, 0.02), (2.0, 0.005))),
-    Smooth("histogram", 7, 0.0, 1.0, ((0.25, 0.01), (1.0, 0.005))),
+    Smooth("polynomial", 6, 1.0, 3.0, ((0.07, 0.02), (0.33, 0.27), (1.3, 0.02))),
+    Smooth("trigonometric", 16, 2.0, 2.5, ((2.5, 0.04), (8.0, 0.02), (30.0, 0.01))),
+    Smooth("trigonometric", 40, 0.5, 1.2, ((0.05, 0.01), (0.2, 0.03))),
+    Smooth("trigonometric", 48, 1.5, 2.0, ((0.5, 0.005), (2.0, 0.005), (6.0, 0.005))),
+    Smooth("spline", 12, 0.0, 1.0, ((0.45, 0.05), (1.5, 0.005))),
+    Smooth("histogram", 7, 0.0, 1.0, ((0.25, 0.005), (1.0, 0.005))),
 )
 #: The member that tells cheaply how far a reference can get.
 PROBE = Smooth("trigonometric", 16, 1.5, 2.0, ((3.0, 1.0),))
+#: The broad shape on which local features are grown.
+BACKGROUND = Smooth("polynomial", 4, 1.0, 3.0, ((1.0, 1.0),))
 
 _DIMENSIONS = (1, 2, 3, 4, 5, 6, 7, 9, 11, 15, 19, 23, 31, 39, 47, 63)
 
@@ -133,7 +141,7 @@ def sequence(basis: str, setting: Setting) -> Iterator[Member]:
         for size in (0.3, 2.0):
             solution = setting.fit(size * standardised(basis, dimension))
             member = setting.member(
-                f"{basis} series of dimension {dimension}", solution, (integer_bits(rank) + 1) * LN2
+                f"a {_NOUNS[basis]} of dimension {dimension}", solution, (integer_bits(rank) + 1) * LN2
             )
             yield member
             if member.worth > best:

@@ -12,18 +12,19 @@ from numpy.polynomial import legendre, polynomial
 
 from mdlsel.arrays import Array, ignoring_overflow, weighted_quantiles
 from mdlsel.benchmark.dual import Tally, overlaps, solve_dual
-from mdlsel.benchmark.law import Model0, neighbourhood
+from mdlsel.benchmark.law import Model0, is_counts, neighbourhood
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.families.composite import Rounded
 from mdlsel.families.distribution import Distribution, level_tails
 from mdlsel.families.special import Tails, from_smaller, logsumexp
 from mdlsel.fitting.fit import Coded, Fit
 from mdlsel.fitting.likelihood import log_likelihood
+from mdlsel.sample.cells import Cells
 from mdlsel.sample.sample import Limits, Sample
 
 HIGHEST_ORDER = 10
 _NODES, _WEIGHTS = legendre.leggauss(8)
-_MOST_CELLS = 400
+_ROUNDS = 5
 
 
 def _quadrature(low: Array, high: Array) -> tuple[Array, Array]:
@@ -43,18 +44,22 @@ class MaxEntropy(Distribution):
     multipliers: Array
     edges: Array
 
-    def _exponent(self, x: Array) -> Array:
-        return polynomial.polyval((x - self.centre) / self.scale, np.append(0, self.multipliers))
+    def standardise(self, x: Array) -> Array:
+        return (x - self.centre) / self.scale
 
-    def _log_integral(self, low: Array, high: Array) -> Array:
-        x, weights = _quadrature(low, high)
-        return logsumexp(self._exponent(x) + np.log(weights))
+    def _exponent(self, t: Array) -> Array:
+        return polynomial.polyval(t, np.append(0, self.multipliers))
+
+    def log_integrals(self, low: Array, high: Array) -> Array:
+        """Of the unnormalised density, each by one Gauss rule."""
+        t, weights = _quadrature(self.standardise(low), self.standardise(high))
+        return logsumexp(self._exponent(t) + np.log(weights)) + math.log(self.scale)
 
     @cached_property
     @ignoring_overflow()
     def _sums(self) -> Tails:
         """The logarithms of the integrals below and above each edge."""
-        panels = self._log_integral(self.edges[:-1], self.edges[1:])
+        panels = self.log_integrals(self.edges[:-1], self.edges[1:])
         below, above = np.logaddexp.accumulate(panels), np.logaddexp.accumulate(panels[::-1])[::-1]
         return np.append(-np.inf, below), np.append(above, -np.inf)
 
@@ -63,14 +68,18 @@ class MaxEntropy(Distribution):
         return float(self._sums[0][-1])
 
     def log_density(self, x: Array) -> Array:
-        return np.where((x < self.edges[0]) | (x > self.edges[-1]), -np.inf, self._exponent(x) - self.log_normaliser)
+        return np.where(
+            (x < self.edges[0]) | (x > self.edges[-1]),
+            -np.inf,
+            self._exponent(self.standardise(x)) - self.log_normaliser,
+        )
 
     def log_tails(self, x: Array) -> Tails:
         x = np.clip(x, *self.support())
         j = np.searchsorted(self.edges[1:-1], x)
         below, above = self._sums[0][j], self._sums[1][j + 1]
         lower = below < above
-        rest = self._log_integral(np.where(lower, self.edges[j], x), np.where(lower, x, self.edges[j + 1]))
+        rest = self.log_integrals(np.where(lower, self.edges[j], x), np.where(lower, x, self.edges[j + 1]))
         own = np.logaddexp(np.where(lower, below, above), rest) - self.log_normaliser
         return from_smaller(np.minimum(own, 0), lower)
 
@@ -108,15 +117,11 @@ def interval(sample: Sample) -> Limits:
     if np.isinf(sample.fine.low).any():
         low -= last - first
     if first >= 0 and (sample.fine.high > 0).all():
-        low = max(low, -0.5 if _counts(sample) else 0.0)
+        low = max(low, 0.0)
     if sample.window is not None:
         stated = sample.window[0, 0], sample.window[-1, 1]
         low, high = (float(end) if np.isfinite(end) else own for end, own in zip(stated, (low, high), strict=True))
-    return low, high
-
-
-def _counts(sample: Sample) -> bool:
-    return sample.whole and sample.step == 1 and sample.spread < 10 and sample.window is None
+    return (float(np.floor(low + 0.5)) - 0.5, float(np.ceil(high - 0.5)) + 0.5) if is_counts(sample) else (low, high)
 
 
 def orders(sample: Sample) -> Iterator[MaxEntropy]:
@@ -124,52 +129,63 @@ def orders(sample: Sample) -> Iterator[MaxEntropy]:
     cells, (low, high) = sample.fine, interval(sample)
     x, w = cells.typical
     # Rows count as their recorded values, as in the paper, unless rounding is too coarse for that.
-    points = len(cells.x) if cells.step < sample.spread / 20 else 0
-    starts, ends, weights = (each[points:] for each in cells.intervals)
-    starts, ends = np.clip(starts, low, high), np.clip(ends, low, high)
-    cuts = np.unique(np.concatenate([starts, ends]))
-    outward = np.geomspace(1e-7, 0.02, 14)
-    shares = np.concatenate([outward, np.linspace(0, 1, 49), 1 - outward])
-    beyond = sample.spread * np.geomspace(0.05, 1e4, 48)
-    edges = [low * (1 - shares) + high * shares, weighted_quantiles(x, w, shares), x[0] - beyond, x[-1] + beyond]
-    edges = np.unique(np.clip(np.concatenate([*edges, cuts[:: 1 + len(cuts) // _MOST_CELLS]]), low, high))
-    nodes, base = (each.T.ravel() for each in _quadrature(edges[:-1], edges[1:]))
-    tally = _tally(base, low + np.append(0, np.cumsum(base)), cells.w[:points], starts, ends, weights)
+    points = len(cells.x) if cells.step < sample.spread / 10 else 0
+    cuts = np.unique(np.concatenate([ends[points:] for ends in cells.intervals[:2]]))
+    outward = np.geomspace(1e-7, 0.02, 10)
+    shares = np.concatenate([outward, np.linspace(0, 1, 25), 1 - outward])
+    edges = [low * (1 - shares) + high * shares, weighted_quantiles(x, w, shares), cuts[:: 1 + len(cuts) // 40]]
     centre = float(w / w.sum() @ x)
     scale = (high - low) * math.sqrt(w / w.sum() @ ((x - centre) / (high - low)) ** 2) or (high - low) / 4
-    t = (np.concatenate([nodes, cells.x[:points]]) - centre) / scale
-    law, tilt = MaxEntropy(centre, scale, np.empty(0), edges), np.zeros(len(t))
+    law = MaxEntropy(centre, scale, np.empty(0), np.unique(np.clip(np.concatenate(edges), low, high)))
     yield law
-    for order in range(1, HIGHEST_ORDER + 1):
-        powers = np.vander(t, order + 1, increasing=True)
-        multipliers = np.append(law.multipliers, np.zeros(order - len(law.multipliers)))
-        for _ in range(4):
-            # Powers are all but collinear. Newton's method runs on polynomials that are orthonormal where it stands.
-            p = tally.tilted(tilt)[0]
-            factor = np.linalg.qr(powers * np.sqrt(p + tally.completed(p) / tally.n)[:, None], mode="r")[1:, 1:]
-            columns = powers[:, 1:] @ np.linalg.inv(factor)
-            found = solve_dual(tally, columns, factor @ multipliers, precision=1e-13, tolerance=1e-20, steps=60)
-            multipliers, tilt = np.linalg.solve(factor, found.coefficients), found.tilt
-            if found.peak.converged:
+    for order in range(1, min(HIGHEST_ORDER + 1, len(x))):
+        start = replace(law, multipliers=np.pad(law.multipliers, (0, order - len(law.multipliers))))
+        for _ in range(_ROUNDS):
+            found, converged = _solved(start, cells, points)
+            edges_needed = _splits(found)
+            # Cells that leave a direction undetermined slow the search, and no moments have to be met there.
+            if not len(edges_needed) and (converged or points < len(x)):
+                yield (law := found)
                 break
-        trial = replace(law, multipliers=multipliers)
-        finer = replace(trial, edges=np.union1d(edges, edges[:-1] / 2 + edges[1:] / 2))
-        if found.peak.converged and abs(finer.log_normaliser - trial.log_normaliser) < 1e-9:
-            yield (law := trial)
-        tilt = powers[:, 1 : len(law.multipliers) + 1] @ law.multipliers
+            # A solution that leans on a badly integrated panel is no start for the next round.
+            start = replace(start if len(edges_needed) else found, edges=np.union1d(found.edges, edges_needed))
 
 
-def _tally(base: Array, borders: Array, counts: Array, starts: Array, ends: Array, weights: Array) -> Tally:
-    """Quadrature nodes, followed by the rows as nodes of no probability, so that their moments enter exactly."""
-    start, end = (np.interp(each, borders, np.arange(len(borders))) for each in (starts, ends))
-    cover = overlaps(start, np.maximum(end, start + 1e-6), weights, len(base))
-    empty = np.zeros(len(counts))
-    return Tally(
-        np.append(base / base.sum(), empty),
-        np.append(np.zeros(len(base)), counts),
-        np.pad(cover[0], ((0, 0), (0, len(counts)))),
-        cover[1],
+def _solved(law: MaxEntropy, cells: Cells, points: int) -> tuple[MaxEntropy, bool]:
+    """Newton's method from this law, on its panels. The first `points` rows count as exact values."""
+    edges = law.standardise(law.edges)
+    nodes, base = (each.T.ravel() for each in _quadrature(edges[:-1], edges[1:]))
+    borders = edges[0] + np.append(0, np.cumsum(base))
+    start, end = (np.interp(law.standardise(x[points:]), borders, np.arange(len(borders))) for x in cells.intervals[:2])
+    start = np.minimum(start, len(base) - 1e-6)
+    cover, weights = overlaps(start, np.maximum(end, start + 1e-6), cells.intervals[2][points:], len(base))
+    powers = np.vander(nodes, len(law.multipliers) + 1, increasing=True)
+    exact = np.vander(law.standardise(cells.x[:points]), powers.shape[1], increasing=True)
+    w = cells.w[:points]
+    # The exact rows are one more node, of no probability, at which the powers take their sample means.
+    means = w @ exact / w.sum() if points else powers[0]
+    tally = Tally(
+        np.append(base / base.sum(), 0), np.append(0 * base, w.sum()), np.pad(cover, ((0, 0), (0, 1))), weights
     )
+    powers = np.vstack([powers, means])
+    # Powers are all but collinear. The search runs on polynomials that are orthonormal where it starts.
+    p = tally.tilted(powers[:, 1:] @ law.multipliers)[0]
+    rows = np.vstack([powers * np.sqrt(p)[:, None], exact * np.sqrt(w / cells.n)[:, None]])
+    factor = np.linalg.qr(rows, mode="r")[1:, 1:]
+    columns = powers[:, 1:] @ np.linalg.inv(factor)
+    tolerance = 1e-6 if len(weights) else 1e-22 * cells.n
+    found = solve_dual(tally, columns, factor @ law.multipliers, precision=1e-13, tolerance=tolerance, steps=60)
+    return replace(law, multipliers=np.linalg.solve(factor, found.coefficients)), found.peak.converged
+
+
+def _splits(law: MaxEntropy) -> Array:
+    """Further edges for the panels whose integral changes when they are cut in four."""
+    cuts = np.linspace(law.edges[:-1], law.edges[1:], 5)
+    finer = logsumexp(law.log_integrals(cuts[:-1].ravel(), cuts[1:].ravel()).reshape(4, -1))
+    shares = np.exp(np.array([finer, law.log_integrals(cuts[0], cuts[-1])]) - law.log_normaliser)
+    # An error far out weighs more in the high moments.
+    leverage = np.maximum(np.abs(law.standardise(cuts)).max(0), 1) ** len(law.multipliers)
+    return cuts[1:-1, ~(np.abs(shares[0] - shares[1]) < 1e-11 * (shares[1] + 1 / leverage))].ravel()
 
 
 def fit_moments(sample: Sample, criterion: str) -> Coded:
@@ -177,7 +193,7 @@ def fit_moments(sample: Sample, criterion: str) -> Coded:
     criterion = criterion if criterion in ("aic", "aicc") else "bic"
     fitted = []
     for density in orders(sample):
-        law = Rounded(density) if _counts(sample) else density
+        law = Rounded(density) if is_counts(sample) else density
         bits = parameter_bits(criterion, len(density.multipliers), sample.n, 0)
         fitted.append((density, law, log_likelihood(law, sample.fine), bits))
     density, law, loglik, bits = min(fitted, key=lambda each: each[3] * LN2 - each[2])

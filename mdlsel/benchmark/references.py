@@ -10,19 +10,19 @@ from functools import cached_property
 import numpy as np
 
 from mdlsel.arrays import Array
-from mdlsel.benchmark.anchors import Anchor, anchor_scores, anchors
-from mdlsel.benchmark.grid import BASE, LEVELS, NODES, levels_before
+from mdlsel.benchmark.anchors import Anchor, anchors, logistic_anchor, snug_anchor
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.families.composite import Mixture, Point, Rounded, mix, within
-from mdlsel.families.distribution import Distribution, level
+from mdlsel.families.distribution import Distribution
 from mdlsel.fitting.fit import Coded
 from mdlsel.fitting.likelihood import log_likelihood
 from mdlsel.sample.sample import UNLIMITED, Limits, Sample
 
-#: The prior share of the references that are candidates. The anchors divide the rest.
-CANDIDATE_SHARE = 0.75
-#: Candidates further behind the best than this many nats, plus this many a row, can't catch up by being tilted.
-_HOPELESS = 30.0, 0.1
+#: The prior share of the candidates together, and of each of the up to five anchors.
+CANDIDATE_SHARE = 0.6
+ANCHOR_SHARE = 0.07
+#: Tails that are powers make moments infinite, so the data have to ask for them.
+POWER_TAILED_SHARE = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +38,12 @@ class Reference:
     #: The description so far, in nats, and the number of its parameters.
     nats: float
     k: float
-    #: The derivatives of the log-density by the law's own parameters at the nodes of the grid, one column each.
-    scores: Callable[[Distribution], Array]
-    #: Whether `nats` includes those parameters.
+    #: (x) → the derivatives of the log-density by the law's own parameters, one row each.
+    scores: Callable[[Array], Array] | None
+    #: A candidate has paid for those parameters. An anchor has not.
     paid: bool
+    #: Whether it is an anchor whose tail is a power.
+    power_tailed: bool = False
 
     @property
     def limits(self) -> Limits:
@@ -54,93 +56,115 @@ class Reference:
         return within(self.population, *self.limits)
 
     @cached_property
-    def log_probability(self) -> float:
-        """Of all the sample's cells, before any tilt."""
+    def evidence(self) -> float:
+        """The logarithm of the probability that this reference's code gives all the rows, before any tilt."""
         shares = np.array([1 - sum(self.masses.values()), *self.masses.values()])
         choices = self.sample.n / shares[0] * float(shares @ np.log(shares))
-        return log_likelihood(self.law, self.sample.fine) + self.sample.fine.log_widths + choices
+        return log_likelihood(self.law, self.sample.fine) + self.sample.fine.log_widths + choices - self.nats
 
     def completed(self, tilted: Distribution, edge_ratios: Array) -> Distribution:
         """The population's law: beyond the window it goes on as the reference does, and the masses are put back.
 
-        `edge_ratios` are the logarithms of the tilted density over the reference's, at the window's two ends.
+        `edge_ratios` are the logarithms of the tilted density over the reference's, near the window's two ends.
         """
         low, high = self.limits
         weights, parts = [1.0], [tilted]
         if self.law is not self.population:
-            below, inside, above = self.population.log_cells(
-                np.array([-np.inf, low, high]), np.array([low, high, np.inf])
-            )
-            for log_share, piece in zip(
-                edge_ratios + np.array([below, above]), ((-np.inf, low), (high, np.inf)), strict=True
-            ):
-                weights.append(float(np.exp(min(log_share - inside, 200))))
-                parts.append(within(self.population, *piece))
+            cuts = np.array([-np.inf, low, high, np.inf])
+            below, inside, above = self.population.log_cells(cuts[:-1], cuts[1:])
+            weights += list(np.exp(np.minimum(edge_ratios + np.array([below, above]) - inside, 200)))
+            parts += [within(self.population, -np.inf, low), within(self.population, high, np.inf)]
         if self.masses:
             x, shares = np.array(list(self.masses.items())).T
-            half = self.sample.step / 2
-            own = np.exp(tilted.log_cells(x - half, x + half))
+            own = _cell_probabilities(tilted, x, self.sample.step)
             scale = (1 - shares.sum()) / max(1 - own.sum(), 1e-9)
             weights += list(np.maximum(shares / scale - own, 0))
             parts += [Point(float(value), tilted.discrete) for value in x]
         return mix(np.array(weights), parts)
 
 
-def references(sample: Sample, candidates: Sequence[Coded], criterion: str) -> list[Reference]:
-    """The best candidate, the best of the other kind (mixture or single family), and the anchors."""
-    discrete = _is_discrete(sample, candidates)
-    limits = _limits(sample, discrete)
-    plain = anchors(sample.without(sample.masses) if sample.masses else sample, limits)
-    found = [_from_candidate(coded, sample, plain[0], criterion) for coded in _promising(candidates, sample.n)]
-    for anchor in plain:
-        nats = math.log(len(plain) / (1 - CANDIDATE_SHARE))
-        own = Reference(anchor.name, anchor, sample, {}, nats, 0, _anchor_scores(anchor), paid=False)
-        found.append(_with_masses(own, sample.masses, criterion))
-    usable = (_confined(each, limits, discrete) for each in found)
-    return [each for each in usable if each is not None]
+class Builder:
+    """Makes references for one sample."""
+
+    def __init__(self, sample: Sample, criterion: str, discrete: bool) -> None:
+        self.sample, self.criterion, self.discrete = sample, criterion, discrete
+        self._rests = {(): sample}
+        low, high = sample.bounds
+        if sample.extent[0] >= 0 and (sample.fine.high > 0).all():
+            low = max(low, 0.0)
+        #: The stated bounds, and 0 for data that are never negative.
+        self.limits = (float(np.ceil(low) - 0.5), float(np.floor(high) + 0.5)) if discrete else (low, high)
+
+    def from_candidate(self, coded: Coded) -> Reference:
+        fit, sample = coded.fit, self.sample
+        law, masses = _without_points(fit.law)
+        if fit.fitted_edge:
+            law = self._softened(law)
+        nats, scores = coded.model_bits * LN2 - math.log(CANDIDATE_SHARE), fit.near.scores if fit.near else None
+        reference = Reference(fit.name, law, sample, {}, nats, fit.k, scores, paid=True)
+        if masses:
+            return self._confined(replace(self._with_masses(reference, masses), nats=nats, k=fit.k))
+        if sample.masses:
+            x = np.array(sample.masses)
+            unexplained = self._shares(sample.masses) > 2 * _cell_probabilities(law, x, sample.step)
+            reference = self._with_masses(reference, tuple(x[unexplained].tolist()))
+        return self._confined(reference)
+
+    def from_anchors(self) -> list[Reference]:
+        rest = self._rest(self.sample.masses)
+        found = [self._from_anchor(anchor, anchor, 0, 0) for anchor in anchors(rest, self.limits)]
+        if snug := snug_anchor(rest):
+            anchor, nats = snug
+            found.append(self._from_anchor(anchor, self._softened(anchor), 2, nats))
+        return found
+
+    def _from_anchor(self, anchor: Anchor, law: Distribution, k: int, refined_nats: float) -> Reference:
+        nats = self._price(k, refined_nats) - math.log(POWER_TAILED_SHARE if anchor.power_tailed else ANCHOR_SHARE)
+        reference = Reference(anchor.name, law, self.sample, {}, nats, k, anchor.scores, False, anchor.power_tailed)
+        return self._confined(self._with_masses(reference, self.sample.masses))
+
+    def _softened(self, law: Distribution) -> Distribution:
+        """A law with a fitted edge, and the probability of about 1/n that the next value lies beyond it."""
+        share = 1 / (self.sample.n + 1)
+        return mix(np.array([1 - share, share]), [law, logistic_anchor(self._rest(self.sample.masses))])
+
+    def _price(self, k: int, refined_nats: float) -> float:
+        return parameter_bits(self.criterion, k, self.sample.n, refined_nats) * LN2
+
+    def _rest(self, masses: tuple[float, ...]) -> Sample:
+        if masses not in self._rests:
+            self._rests[masses] = self.sample.without(masses)
+        return self._rests[masses]
+
+    def _shares(self, values: tuple[float, ...]) -> Array:
+        exact = self.sample.summary.exact
+        return exact.w[np.searchsorted(exact.x, values)] / self.sample.rows
+
+    def _with_masses(self, reference: Reference, values: tuple[float, ...]) -> Reference:
+        """Set these values aside. Each pays for its share under Jeffreys' prior, and for its place unless that is 0."""
+        if not values:
+            return reference
+        sample = self.sample
+        reach = 4 * (sample.spread + np.abs(np.array(values) - sample.extent[0]))
+        places = len(values) + float(np.logaddexp(0, np.log(reach) - math.log(sample.step)) @ np.not_equal(values, 0))
+        nats = reference.nats + places + self._price(len(values), len(values) * math.log(math.pi * sample.n / 2) / 2)
+        masses = dict(zip(values, self._shares(values).tolist(), strict=True))
+        return replace(reference, sample=self._rest(values), masses=masses, nats=nats, k=reference.k + len(values))
+
+    def _confined(self, reference: Reference) -> Reference:
+        law, nats = reference.population, reference.nats
+        if self.discrete and not law.discrete:
+            law = Rounded(law)
+        cut = within(law, *self.limits)
+        if cut is not law and reference.sample.window is None:
+            # The code is the even mixture of those with the bound at 0 and without it.
+            kept = law.log_cells(np.array(self.limits[:1]), np.array(self.limits[1:]))[0]
+            nats += LN2 - float(np.logaddexp(0, kept * reference.sample.n))
+        return replace(reference, population=cut, nats=nats)
 
 
-def _is_discrete(sample: Sample, candidates: Sequence[Coded]) -> bool:
-    """Whole numbers get a law on the integers, unless they are spread so widely that a continuous candidate leads."""
-    leads = bool(candidates) and candidates[0].fit.law.discrete
-    return leads or (sample.whole and sample.step == 1 and sample.spread < 10)
-
-
-def _limits(sample: Sample, discrete: bool) -> Limits:
-    """The stated bounds, and 0 for data that are never negative."""
-    low, high = sample.bounds
-    cells = sample.fine
-    if sample.extent[0] >= 0 and (cells.high > 0).all():
-        low = max(low, 0.0)
-    return (float(np.ceil(low) - 0.5), float(np.floor(high) + 0.5)) if discrete else (low, high)
-
-
-def _promising(candidates: Sequence[Coded], n: float) -> list[Coded]:
-    firsts: dict[bool, Coded] = {}
-    for coded in candidates:
-        firsts.setdefault(coded.fit.family is None, coded)
-    nats = [coded.model_bits * LN2 - coded.fit.loglik for coded in firsts.values()]
-    return [c for c, own in zip(firsts.values(), nats, strict=True) if own - nats[0] < _HOPELESS[0] + _HOPELESS[1] * n]
-
-
-def _from_candidate(coded: Coded, sample: Sample, wide: Anchor, criterion: str) -> Reference:
-    fit = coded.fit
-    law, masses = _without_points(fit.law)
-    if fit.fitted_edge:
-        # The next value lies beyond the range so far with a probability of about 1/n.
-        share = 1 / (sample.n + 1)
-        law = mix(np.array([1 - share, share]), [law, wide])
-
-    def scores(cut: Distribution) -> Array:
-        return _at_nodes(fit.near.scores, cut, sample) if fit.near else np.empty((NODES, 0))
-
-    nats = coded.model_bits * LN2 - math.log(CANDIDATE_SHARE)
-    reference = Reference(fit.name, law, sample, {}, nats, fit.k, scores, paid=True)
-    if masses:
-        return replace(_with_masses(reference, masses, criterion), nats=nats, k=fit.k)
-    x, half = np.array(sample.masses), sample.step / 2
-    unexplained = _shares(sample, sample.masses) > 2 * np.exp(law.log_cells(x - half, x + half))
-    return _with_masses(reference, tuple(x[unexplained].tolist()), criterion)
+def _cell_probabilities(law: Distribution, x: Array, step: float) -> Array:
+    return np.exp(law.log_cells(x - step / 2, x + step / 2))
 
 
 def _without_points(law: Distribution) -> tuple[Distribution, tuple[float, ...]]:
@@ -150,80 +174,3 @@ def _without_points(law: Distribution) -> tuple[Distribution, tuple[float, ...]]
     points = tuple(sorted(part.value for part in law.parts if isinstance(part, Point)))
     weights = np.array(law.weights) * [not isinstance(part, Point) for part in law.parts]
     return (mix(weights, list(law.parts)), points) if points and weights.any() else (law, ())
-
-
-def _shares(sample: Sample, values: tuple[float, ...]) -> Array:
-    exact = sample.summary.exact
-    return exact.w[np.searchsorted(exact.x, values)] / sample.rows
-
-
-def _with_masses(reference: Reference, values: tuple[float, ...], criterion: str) -> Reference:
-    """Set these values aside. Each pays for its share under Jeffreys' prior, and for its place as one more row."""
-    if not values:
-        return reference
-    sample = reference.sample
-    places = sum(
-        1 + (value != 0) * math.log1p(4 * (sample.spread + abs(value - sample.extent[0])) / sample.step)
-        for value in values
-    )
-    share_nats = len(values) * math.log(math.pi * sample.n / 2) / 2
-    nats = parameter_bits(criterion, len(values), sample.n, share_nats) * LN2 + places
-    masses = dict(zip(values, _shares(sample, values).tolist(), strict=True))
-    rest = sample.without(values)
-    return replace(reference, sample=rest, masses=masses, nats=reference.nats + nats, k=reference.k + len(values))
-
-
-def _confined(reference: Reference, limits: Limits, discrete: bool) -> Reference | None:
-    """The reference within the limits, or None if it rules out a row."""
-    law = reference.population
-    if discrete and not law.discrete:
-        law = Rounded(law)
-    kept = float(law.log_cells(np.array(limits[:1]), np.array(limits[1:]))[0])
-    confined = replace(reference, population=within(law, *limits))
-    if not (math.isfinite(kept) and math.isfinite(confined.log_probability)):
-        return None
-    if reference.sample.window is None and kept < 0:
-        # Saying that there is a bound takes one bit, less what the code without the bound would have gained.
-        object.__setattr__(confined, "nats", confined.nats + LN2 - math.log1p(math.exp(kept * reference.sample.n)))
-    return confined
-
-
-def _anchor_scores(anchor: Anchor) -> Callable[[Distribution], Array]:
-    def scores(cut: Distribution) -> Array:
-        ends = anchor.log_tails(np.array(cut.support()) + np.array([-0.5, 0.5]) * cut.discrete)
-        shares = np.exp(-np.abs(LEVELS)) / 2 * (1 - np.exp(ends[0][0]) - np.exp(ends[1][1]))
-        lower = np.where(LEVELS < 0, np.exp(ends[0][0]) + shares, 1 - np.exp(ends[1][1]) - shares)
-        upper = np.where(LEVELS < 0, 1 - np.exp(ends[0][0]) - shares, np.exp(ends[1][1]) + shares)
-        return _tamed(anchor_scores(level((np.log(lower), np.log(upper)))))
-
-    return scores
-
-
-def _at_nodes(scores: Callable[[Array], Array], law: Distribution, sample: Sample) -> Array:
-    """A function of x at the nodes of the grid. Two rounds of interpolation stand in for the slow quantile function."""
-    x = sample.coarse.typical[0]
-    x = x[:: 1 + len(x) // 64]
-    (first, last), (low, high) = sample.extent, law.support()
-    reach = sample.spread * np.geomspace(0.1, 1e6, 24)
-    closer = np.geomspace(0.7, 1e-12, 16)
-    x = np.concatenate([x, first - reach, last + reach, low + (first - low) * closer, high - (high - last) * closer])
-    x = np.unique(x[np.isfinite(x) & (x >= low) & (x <= high)])
-    z = np.maximum.accumulate(np.clip(level(law.log_tails(x)), -1e3, 1e3))
-    x = np.interp(LEVELS, z, x)
-    if law.discrete:
-        x = np.unique(np.concatenate([np.floor(x), np.ceil(x)]))
-        z, values = np.column_stack([levels_before(law, x), level(law.log_tails(x))]).ravel(), scores(x).repeat(2, 1)
-    else:
-        z, values = level(law.log_tails(x)), scores(x)
-    usable = np.isfinite(values).all(0) & ~np.isnan(z)
-    if not usable.any() or not len(values):
-        return np.empty((NODES, 0))
-    z = np.maximum.accumulate(np.clip(z[usable], -1e3, 1e3))
-    return _tamed(np.column_stack([np.interp(LEVELS, z, row) for row in values[:, usable]]))
-
-
-def _tamed(columns: Array) -> Array:
-    """Columns on a scale that suits a standard normal prior, and bounded where a score has a pole."""
-    columns = np.nan_to_num(columns)
-    columns = columns / np.maximum(BASE @ np.abs(columns), 1)
-    return np.clip(columns, -60, 60)

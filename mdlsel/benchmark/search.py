@@ -1,9 +1,9 @@
-"""The code over references and members, -ln Σ e^-nats, and the law that goes with it."""
+"""The code over references and members, -ln Σ e^-nats, and the laws that go with it."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,18 +11,25 @@ import numpy as np
 
 from mdlsel.arrays import Array
 from mdlsel.benchmark import local
-from mdlsel.benchmark.grid import LEVELS, NODES, tally
-from mdlsel.benchmark.members import PROBE, SMOOTH, Member, Setting, sequence
-from mdlsel.benchmark.references import Reference
+from mdlsel.benchmark.dual import Tally
+from mdlsel.benchmark.grid import LEVELS, tally
+from mdlsel.benchmark.members import BACKGROUND, PROBE, SMOOTH, Member, Setting, sequence
+from mdlsel.benchmark.references import Builder, Reference
+from mdlsel.benchmark.scores import NO_SCORES, scores_on_grid
 from mdlsel.benchmark.warp import Warped
 from mdlsel.families.distribution import Distribution
-from mdlsel.families.special import logsumexp
+from mdlsel.families.special import LN2, logsumexp
+from mdlsel.fitting.fit import Coded
 
-ONE_FEATURE = 0.35
-GROWN = 0.05
+#: The prior shares of the member with one local feature, and of each of the three kinds with several.
+ONE_FEATURE = 0.42
+GROWN = 0.015
 MOST_STAGES = 3
-BEHIND = 10.0
-DEEP = 2
+MOST_REFERENCES = 2
+BEHIND = 12
+_SLOPE_SPAN = 1.5
+_STEEPEST = 4.0
+_FARTHEST = 280.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,49 +37,70 @@ class Tilted:
     """A reference with the average of its members."""
 
     reference: Reference
-    law: Warped
-    #: The logarithm of the probability that its code gives the sample.
-    evidence: float
-    k: float
+    law: Distribution
+    #: The nats by which the members shorten the reference's code.
+    worth: float = 0.0
+    k: float = 0.0
     #: The leading member of each stage.
-    names: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    #: The tilt, near the lower and the upper end of the data.
+    edge_ratios: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def evidence(self) -> float:
+        return self.reference.evidence + self.worth
 
     @cached_property
     def population(self) -> Distribution:
-        ratios, law = np.zeros(2), self.law
-        for _ in self.names:
-            ratios += law.log_ratio(np.array([-3.0, 3.0]) * 2)
-            law = law.base  # type: ignore[assignment]
-        return self.reference.completed(self.law, ratios)
+        return self.reference.completed(self.law, np.array(self.edge_ratios))
 
-
-def search(references: Sequence[Reference], benchmark: str, criterion: str) -> list[Tilted]:
-    """The references that matter, tilted, best first."""
-    settings = [
-        Setting(tally(each.law, each.sample.fine), each.scores(each.law), criterion, each.paid) for each in references
-    ]
-    starts = [each.log_probability - each.nats for each in references]
-    promise = [start + _promise(setting) for start, setting in zip(starts, settings, strict=True)]
-    found: list[Tilted] = []
-    anchored = False
-    for i in np.argsort(-np.array(promise), kind="stable"):
-        reference, setting = references[i], settings[i]
-        if found and not reference.paid and anchored:
-            continue
-        if found:
-            gained = max(each.evidence for each in found) - max(promise)
-            if promise[i] < max(promise) - BEHIND - 3 * max(gained, 0):
-                continue
-        anchored |= not reference.paid
+    def further(self, setting: Setting, benchmark: str) -> Tilted:
+        """Tilt this law by the members of a list."""
         members = _members(setting) if benchmark == "auto" else [max(sequence(benchmark, setting), key=_worth)]
-        tilt, worth, k, name = _averaged(setting, members)
-        found.append(
-            Tilted(reference, Warped(reference.law, LEVELS, tilt), starts[i] + worth, reference.k + k, (name,))
-        )
+        tilt, k = _averaged(setting, members)
+        law = Warped(self.law, *_continued(tilt, setting.tally))
+        worth = float(logsumexp(np.array([each.worth for each in members])))
+        low, high = self.edge_ratios + law.log_ratio(np.array([-4.0, 4.0]))
+        names = (*self.names, max(members, key=_worth).name)
+        return Tilted(self.reference, law, self.worth + worth, self.k + k, names, (low, high))
+
+
+def search(
+    builder: Builder, candidates: Sequence[Coded], benchmark: str, allows: Callable[[Distribution], bool]
+) -> list[Tilted]:
+    """The references that matter, tilted, best first. Leaving out the others can only lengthen the code."""
+
+    def prepared(references: list[Reference]) -> list[tuple[Reference, Setting]]:
+        usable = [each for each in references if math.isfinite(each.evidence) and allows(each.law)]
+        return [(each, _setting(each, builder.criterion)) for each in usable]
+
+    def tilted(reference: Reference, setting: Setting) -> Tilted:
+        return Tilted(reference, reference.law).further(setting, benchmark)
+
+    found = [tilted(*pair) for pair in prepared([builder.from_candidate(coded) for coded in candidates[:1]])]
+    is_single = [coded.fit.family is not None for coded in candidates]
+    if found and is_single[0] and found[0].worth < 0:
+        return found
+    # The best candidate of the other kind, mixture or single family, and the anchors.
+    other = [coded for coded, single in zip(candidates, is_single, strict=True) if single != is_single[0]][:1]
+    others = prepared([*map(builder.from_candidate, other), *builder.from_anchors()])
+    promise = [reference.evidence + _promise(setting) for reference, setting in others]
+    for i in np.argsort(-np.array(promise), kind="stable")[:MOST_REFERENCES]:
+        if promise[i] < max(promise) - BEHIND - 0.01 * builder.sample.n:
+            break
+        if found and promise[i] < max(each.evidence for each in found) - BEHIND - 0.1 * builder.sample.n:
+            break
+        found.append(tilted(*others[i]))
     found.sort(key=lambda each: -each.evidence)
     if benchmark != "auto":
         return found[:1]
-    return [_refined(found[0], criterion), *found[1:]]
+    return [_refined(found[0], builder.criterion), *(each for each in found[1:] if not each.reference.power_tailed)]
+
+
+def _setting(reference: Reference, criterion: str) -> Setting:
+    law, sample = reference.law, reference.sample
+    scores = scores_on_grid(reference.scores, law, sample) if reference.scores else NO_SCORES
+    return Setting(tally(law, sample.fine), scores, criterion, reference.paid)
 
 
 def _worth(member: Member) -> float:
@@ -84,44 +112,66 @@ def _promise(setting: Setting) -> float:
 
 
 def _members(setting: Setting) -> list[Member]:
+    """The default list. Features are added one by one only where some member shows a misfit."""
     smooth = [member for each in SMOOTH for member in each.members(setting)]
-    null = setting.member("", setting.null, -math.log(GROWN / 2))
-    found = local.scan(setting, setting.null)
-    single = local.one_feature(setting, found, -math.log(ONE_FEATURE))
+    untilted = setting.worth(setting.null)
+    single = local.one_feature(setting, -math.log(ONE_FEATURE))
     best = max(smooth, key=_worth)
-    if max(single.worth, best.worth) < setting.worth(setting.null) + 1:
+    if max(single.worth, best.worth) < untilted:
         return [*smooth, single]
-    members = [*smooth, *local.grow(setting, null, found)]
-    if best.worth > setting.worth(setting.null):
-        members += local.grow(setting, replace(best, index_nats=best.index_nats - math.log(GROWN)))
-    # A feature that stands out is worth no more than fitting it shows.
-    if single.worth < setting.worth(setting.null) + 6:
-        members.append(single)
-    return members
+    starts = [setting.member("", setting.null, 0), next(BACKGROUND.members(setting))]
+    if best.worth > max(untilted, starts[1].worth):
+        starts.append(best)
+    starts = [replace(start, index_nats=start.index_nats - math.log(GROWN)) for start in starts]
+    grown = [member for start in starts for member in local.grow(setting, start)]
+    # The price of a feature that was not fitted is too rough to trust where the feature stands out.
+    if single.worth > untilted + 6:
+        single = replace(single, worth=min(single.worth, max(map(_worth, smooth + grown))))
+    return [*smooth, single, *grown]
 
 
-def _averaged(setting: Setting, members: Sequence[Member]) -> tuple[Array, float, float, str]:
-    """The tilt of the members' posterior average, their joint worth and effective size, and the leader's name."""
-    worths = np.array([member.worth for member in members])
-    total = float(logsumexp(worths)) if np.isfinite(worths).any() else 0.0
-    kept = [member for member in members if member.worth > total - 7] or members[:1]
-    shares = np.exp(np.maximum([member.worth - total for member in kept], -7))
-    shares /= shares.sum()
-    tilts = np.array([member.tilt - setting.tally.tilted(member.tilt)[1] for member in kept])
-    k = shares @ [member.solution.k + (member.solution is setting.null) for member in kept]
-    k -= setting.null.k * setting.paid
-    return logsumexp(tilts + np.log(shares)[:, None]), total, max(float(k), 0), max(members, key=_worth).name
+def _averaged(setting: Setting, members: Sequence[Member]) -> tuple[Array, float]:
+    """The tilt of the members' average, and its effective number of parameters.
+
+    The posterior gives nearly all to one member, and to one that is smoother than is best for prediction. So the
+    weights are e^(s/4), where s is a member's worth plus Akaike's estimate of what it gains on new rows.
+    """
+    merits = np.array([each.worth + each.solution.gain - each.solution.k for each in members]) / 4
+    merits = np.maximum(merits, -1e300)
+    kept = np.flatnonzero(merits >= merits.max() - 7)
+    log_shares = merits[kept] - logsumexp(merits[kept])
+    tilts = np.array([members[i].tilt - setting.tally.tilted(members[i].tilt)[1] for i in kept])
+    k = float(np.exp(log_shares) @ [members[i].k for i in kept])
+    return logsumexp(tilts + log_shares[:, None]), k
+
+
+def _continued(tilt: Array, rows: Tally) -> tuple[Array, Array]:
+    """Knots and a tilt that, where it falls over the outermost rows, keeps falling beyond them.
+
+    The bases level off far out. That would give light-tailed data their reference's tail, and its infinite moments.
+    """
+    occupied = LEVELS[rows.completed(rows.base) > 0]
+    ends = []
+    for side, last in ((-1, occupied[0]), (1, occupied[-1])):
+        inner, outer = np.interp([last - side * _SLOPE_SPAN, last], LEVELS, tilt)
+        rate = float(np.clip((inner - outer) / _SLOPE_SPAN, 0, _STEEPEST))
+        beyond = side * (LEVELS - last)
+        if rate:
+            tilt = np.where(beyond > 0, np.minimum(tilt, outer - rate * beyond), tilt)
+        height = tilt[-1 if side > 0 else 0]
+        reach = max(_FARTHEST - LEVELS[-1] + height, 1) / (1 + rate)
+        ends.append((side * (LEVELS[-1] + reach), height - rate * reach))
+    (first, first_height), (last, last_height) = ends
+    return np.concatenate([[first], LEVELS, [last]]), np.concatenate([[first_height], tilt, [last_height]])
 
 
 def _refined(tilted: Tilted, criterion: str) -> Tilted:
     """Tilt a strongly tilted law again. The new grid follows the new law, so that detail is resolved further."""
-    cells = tilted.reference.sample.fine
-    gain = tilted.evidence - tilted.reference.log_probability + tilted.reference.nats
-    while gain > 15 and len(tilted.names) < MOST_STAGES:
-        setting = Setting(tally(tilted.law, cells), np.empty((NODES, 0)), criterion, paid=False)
-        tilt, gain, k, name = _averaged(setting, _members(setting))
-        if gain < 1.5:
+    gained = tilted.worth
+    while gained > 15 and len(tilted.names) < MOST_STAGES:
+        setting = Setting(tally(tilted.law, tilted.reference.sample.fine), NO_SCORES, criterion, paid=False)
+        further = tilted.further(setting, "auto")
+        if (gained := further.worth - tilted.worth) < 1.5:
             break
-        law = Warped(tilted.law, LEVELS, tilt)
-        tilted = Tilted(tilted.reference, law, tilted.evidence + gain - 1, tilted.k + k, (*tilted.names, name))
+        tilted = replace(further, worth=further.worth - LN2)
     return tilted
