@@ -39,7 +39,7 @@ INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 )
 def test_every_numeric_type(tmp_path, array, expected):
     table = saved(tmp_path / "a.parquet", x=array)
-    assert table.columns == (("x", "number", array.type in (pa.float16(), pa.float32())),)
+    assert table.columns == (("x", "number"),)
     (batch,) = table.batches(["x"], ["x"])
     np.testing.assert_equal(batch.numbers["x"], [expected[0], np.nan, expected[1]])
     assert batch.labels["x"].codes.tolist() == [0, -1, 1]
@@ -87,7 +87,7 @@ def test_keys_in_folder_names_are_columns(tmp_path):
     saved(tmp_path / "city=New%20York" / "0.parquet", x=[1.5], y=[None], z=[1])
     saved(tmp_path / "city=Oslo" / "0.parquet", x=[2, 3], y=[4, 5])
     table = open_table(str(tmp_path))
-    assert [column[:2] for column in table.columns] == [*((name, "number") for name in "xyz"), ("city", "text")]
+    assert list(table.columns) == [*((name, "number") for name in "xyz"), ("city", "text")]
     found = [(b.labels["city"].names, b.numbers["x"].tolist()) for b in table.batches(["x", "z"], ["city"])]
     assert found == [(["New York"], [1.5]), (["Oslo"], [2, 3])]
     assert "has no column 'z'" in str(table.errors["z"])

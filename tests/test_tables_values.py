@@ -15,35 +15,35 @@ from mdlsel.tables import open_table, to_labels, to_numbers, write_table
 
 
 @pytest.mark.parametrize(
-    ("values", "single"),
+    "values",
     [
-        ([1, None, 0], False),
-        ((1.0, float("nan"), 0.0), False),
-        ([True, pd.NA, np.False_], False),
-        ([Decimal(1), "NA", "0"], False),
-        ([datetime.timedelta(seconds=1), None, np.timedelta64(0, "ms")], False),
-        (np.array([1, np.nan, 0], np.float32), True),
-        (np.array([[1], [np.nan], [0]]), False),
-        (np.array([1000, "NaT", 0], "m8[ms]"), False),
-        (np.array(["1", "", "0"]), False),
-        (np.ma.array([1, 7, 0], mask=[0, 1, 0]), False),
-        (pd.Series([1, None, 0]), False),
-        (pd.Series([1, None, 0], dtype="Int64"), False),
-        (pd.Series([1, None, 0], dtype="Float32"), True),
-        (pd.Series([True, None, False], dtype="boolean"), False),
-        (pd.Series([1, None, 0], dtype="int64[pyarrow]"), False),
-        (pd.Series([1, None, 0], dtype="category"), False),
-        (pd.Series(["1", None, "0"]), False),
-        (pd.to_timedelta(pd.Series([1, None, 0]), unit="s"), False),
-        (pa.array([9] * 11 + [1, None, 0])[11:], False),
-        (pa.array([True] * 11 + [True, None, False])[11:], False),
-        (pa.array([Decimal(9), Decimal(1), None, Decimal(0)])[1:], False),
-        (pa.chunked_array([[1], [None, 0]], pa.float32()), True),
+        [1, None, 0],
+        (1.0, float("nan"), 0.0),
+        [True, pd.NA, np.False_],
+        [Decimal(1), "NA", "0"],
+        [datetime.timedelta(seconds=1), None, np.timedelta64(0, "ms")],
+        np.array([1, np.nan, 0], np.float32),
+        np.array([[1], [np.nan], [0]]),
+        np.array([1000, "NaT", 0], "m8[ms]"),
+        np.array(["1", "", "0"]),
+        np.ma.array([1, 7, 0], mask=[0, 1, 0]),
+        pd.Series([1, None, 0]),
+        pd.Series([1, None, 0], dtype="Int64"),
+        pd.Series([1, None, 0], dtype="Float32"),
+        pd.Series([True, None, False], dtype="boolean"),
+        pd.Series([1, None, 0], dtype="int64[pyarrow]"),
+        pd.Series([1, None, 0], dtype="category"),
+        pd.Series(["1", None, "0"]),
+        pd.to_timedelta(pd.Series([1, None, 0]), unit="s"),
+        pa.array([9] * 11 + [1, None, 0])[11:],
+        pa.array([True] * 11 + [True, None, False])[11:],
+        pa.array([Decimal(9), Decimal(1), None, Decimal(0)])[1:],
+        pa.chunked_array([[1], [None, 0]], pa.float32()),
     ],
 )
-def test_to_numbers(values, single):
-    numbers, found = to_numbers(values)
-    assert numbers.dtype == np.float64 and found == single
+def test_to_numbers(values):
+    numbers = to_numbers(values)
+    assert numbers.dtype == np.float64
     np.testing.assert_equal(numbers, [1, np.nan, 0])
 
 
@@ -51,7 +51,7 @@ def test_to_numbers_leaves_its_input_alone():
     masked = np.ma.array([1.0, 7.0], mask=[0, 1])
     to_numbers(masked)
     assert masked.data.tolist() == [1, 7]
-    assert to_numbers(iter([]))[0].shape == (0,)
+    assert to_numbers(iter([])).shape == (0,)
 
 
 @pytest.mark.parametrize(

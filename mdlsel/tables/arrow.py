@@ -22,10 +22,6 @@ def is_text(stored: pa.DataType) -> bool:
     return value_type(stored) in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def is_single(stored: pa.DataType) -> bool:
-    return value_type(stored) in (pa.float32(), pa.float16())
-
-
 def kind_of_type(stored: pa.DataType) -> Kind:
     stored, types = value_type(stored), pa.types
     if any(test(stored) for test in (types.is_floating, types.is_integer, types.is_decimal, types.is_boolean)):

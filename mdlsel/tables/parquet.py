@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from mdlsel.messages import MdlselError, Note, counted
-from mdlsel.tables.arrow import arrow_floats, arrow_labels, is_single, is_text, kind_of_type
+from mdlsel.tables.arrow import arrow_floats, arrow_labels, is_text, kind_of_type
 from mdlsel.tables.numbers import NumberReader, spread
 from mdlsel.tables.options import ReadOptions
 from mdlsel.tables.stream import unreadable
@@ -138,7 +138,7 @@ class ParquetTable(Table):
         self, batch: Batch, arrays: pa.RecordBatch, keys: dict[str, str], numbers: list[str], labels: list[str]
     ) -> None:
         as_numbers, as_labels = set(numbers), set(labels)
-        for index, (name, kind, _) in enumerate(self.columns):
+        for index, (name, kind) in enumerate(self.columns):
             if name in self.errors or not (name in as_numbers or name in as_labels):
                 continue
             reader = self._readers[name]
@@ -179,7 +179,7 @@ def open_parquet(source: str, files: list[File], options: ReadOptions) -> Parque
                     texts.append(field.name)
                 elif known.kind == "empty":
                     known = known._replace(kind=kind_of_type(field.type))
-                columns[field.name] = known._replace(single=known.single or is_single(field.type))
+                columns[field.name] = known
             if texts and (head := next(opened.iter_batches(_HEAD_ROWS, columns=texts), None)) is not None:
                 for name in texts:
                     readers[name].survey(spread(Labels.of(cell or "" for cell in head.column(name).to_pylist())))

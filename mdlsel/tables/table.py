@@ -17,11 +17,10 @@ Kind = Literal["number", "text", "date", "empty"]
 
 
 class Column(NamedTuple):
-    """A column as judged from the head of its file. `single`: it is stored as float32 or float16."""
+    """A column as judged from the head of its file."""
 
     name: str
     kind: Kind
-    single: bool = False
 
 
 class Labels(NamedTuple):

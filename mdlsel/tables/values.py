@@ -1,7 +1,7 @@
 """Columns that are in memory already: lists, numpy arrays, pandas Series and Arrow arrays."""
 
 import datetime
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -10,27 +10,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdlsel.messages import MdlselError
-from mdlsel.tables.numbers import EXACT_BELOW, NumberReader, check_wholes
+from mdlsel.tables.numbers import EXACT_BELOW, NumberReader, check_wholes, spread
+from mdlsel.tables.spelling import kind_of, kind_of_cell
 from mdlsel.tables.table import CellError, Floats, Labels, shown
 
 
-def to_numbers(values: Any) -> tuple[Floats, bool]:
-    """A column as float64 with NaN for what is missing, and whether it was stored in single precision.
+def to_numbers(values: Any) -> Floats:
+    """A column as float64 with NaN for what is missing.
 
     Booleans are 0 and 1, durations are in seconds, and text is read as in a file.
     """
     try:
         if (array := _as_arrow(values)) is not None:
-            from mdlsel.tables.arrow import arrow_floats, is_single
+            from mdlsel.tables.arrow import arrow_floats
 
-            return arrow_floats(array, NumberReader()), is_single(array.type)
+            return arrow_floats(array, NumberReader())
         data, missing = _as_numpy(values)
         floats = _floats(data if missing is None else np.where(missing, np.zeros((), data.dtype), data))
     except CellError as error:
         raise MdlselError(f"position {error.row}: {error}") from None
     if missing is not None:
         floats[missing] = np.nan
-    return floats, data.dtype.kind == "f" and data.dtype.itemsize < 8
+    return floats
 
 
 def to_labels(values: Any) -> Labels:
@@ -52,6 +53,20 @@ def to_labels(values: Any) -> Labels:
     codes = np.full(len(data), -1, np.int32)
     codes[~missing] = labels.codes
     return Labels(codes, labels.names)
+
+
+def to_column(values: Any) -> Floats | Labels:
+    """A column as numbers or, if it holds words or is declared categorical, as labels."""
+    if getattr(getattr(values, "dtype", None), "name", None) == "category":
+        return to_labels(values)
+    values = list(values) if isinstance(values, Iterator) else values
+    try:
+        return to_numbers(values)
+    except MdlselError:
+        labels = to_labels(values)
+        if kind_of(map(kind_of_cell, spread(labels))) != "text":
+            raise
+        return labels
 
 
 def label_of(value: Any) -> str:
