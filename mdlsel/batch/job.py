@@ -68,7 +68,9 @@ class Job(ABC):
 
     def keep(self, result: Any) -> Any:
         """The sample's entry in a model file."""
-        raise MdlselError("this result can't be saved")
+        from mdlsel.store import keep
+
+        return keep(result)
 
     def draw(self, result: Any, title: str, form: str) -> bytes:
         """A picture, in the form 'png', 'svg' or 'pdf'."""

@@ -11,13 +11,13 @@ from mdlsel.cli.options import examples_text
 )
 @click.option("--json", "as_json", is_flag=True, help="One JSON object for each family, one a line.")
 def command(as_json: bool) -> None:
-    """List the families, with their parameters and their other names."""
+    """List the families with their parameters, by the data that they can describe."""
     from mdlsel.cli.printing import show
-    from mdlsel.families.catalogue import CATALOGUE
+    from mdlsel.families.catalogue import CATALOGUE, groups
     from mdlsel.report.catalogue import family_record, show_catalogue
     from mdlsel.report.records import json_line
 
     if as_json:
         click.echo("\n".join(json_line({}, family_record(family)) for family in CATALOGUE.values()))
     else:
-        show(show_catalogue(CATALOGUE.values()))
+        show(show_catalogue(CATALOGUE.values(), groups()))

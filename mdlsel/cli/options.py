@@ -65,9 +65,9 @@ def _option(*names: str, **settings: Any) -> click.Option:
 
 
 def _family_names(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
-    from mdlsel.families.catalogue import CATALOGUE
+    from mdlsel.families.catalogue import CATALOGUE, groups
 
-    return [CompletionItem(name) for name in (*CATALOGUE, MODEL_0, "all") if name.startswith(start)]
+    return [CompletionItem(name) for name in (*CATALOGUE, *groups(), MODEL_0) if name.startswith(start)]
 
 
 COLUMN_OPTIONS = [
@@ -118,7 +118,14 @@ OUTPUT_OPTIONS = [
     _option("--brief/--full", default=None, help="A row, or a report, for each sample. Default: rows from 5 samples."),
     _option("--save", type=click.Path(dir_okay=False), metavar="MODEL.json", help="Keep the models in a file."),
     _option("--plot", type=click.Path(dir_okay=False), help="Draw the fit as PNG, SVG or PDF."),
-    _option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one for each core."),
+    _option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        envvar="MDLSEL_JOBS",
+        help="Processes. Default: one for each core.",
+    ),
     _option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."),
 ]
 

@@ -61,7 +61,9 @@ class Run:
             # A gate that was cut short has not passed, and neither has a run whose files were not written.
             return self._status or (FAILED if self.job.gate or self.save or self.plot else DONE)
         if self.save and self._entries:
-            self._save(self.save)
+            from mdlsel.store import write
+
+            write(self.save, self._entries, self.request.by)
         return self._status
 
     def _check(self) -> None:
@@ -125,9 +127,6 @@ class Run:
             target = f"{stem}-{name}{extension}"
         with replacing(target) as file:
             file.write(picture)
-
-    def _save(self, target: str) -> None:
-        raise MdlselError("saving is not available")
 
 
 def _place(output: Output) -> str:

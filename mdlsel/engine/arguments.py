@@ -52,9 +52,8 @@ class Options(TypedDict, total=False):
 
 def settings_of(options: Options) -> Settings:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
-        raise TypeError(
-            f"unexpected keyword argument {unknown[0]!r}" + "; did you mean 'families'?" * ("family" in unknown)
-        )
+        hint = "; did you mean 'families'?" if unknown[0] == "family" else ""
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}{hint}")
     chosen: dict[str, Any] = {
         each.name: value for each in fields(Settings) if (value := options.get(each.name)) is not None
     }
