@@ -33,7 +33,7 @@ lint: $(VENV)/.installed-dev
 
 # pip reinstalls a local directory every time, so the timed copy is always the current source.
 bench: $(BENCH_VENV)/.installed-peers | $(TIMED_VENV)/bin/pip
-	$(TIMED_VENV)/bin/python $(INSTALL) --compile .
+	$(TIMED_VENV)/bin/python $(INSTALL) --compile ".[plot]"
 	$(TIMED_VENV)/bin/python benchmarks/speed.py --peers $(BENCH_VENV) $(ARGS)
 
 $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip

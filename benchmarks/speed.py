@@ -1,10 +1,13 @@
 """Time mdlsel beside other tools, in one run, and print Markdown tables. `make bench` runs it.
 
 parts:
-  select  the whole process of `mdlsel select FILE` beside fitdistrplus, fitter and distfit
-  help    `mdlsel --help` beside `python -c "import click"`
-  warm    one sample of 1,000 rows once started, beside distfit
-  all     `mdlsel select -f all` beside fitter's default list (several minutes)
+  select    the whole process of `mdlsel select FILE` beside fitdistrplus, fitter and distfit
+  help      `mdlsel --help` beside `python -c "import click"`
+  warm      one sample of 1,000 rows once started, beside distfit
+  features  every feature beside another tool that does the same job, or a floor
+  all       `mdlsel select -f all` beside fitter's default list (minutes)
+  growth    the cost of ten times the rows, columns or groups (minutes)
+  large     1e8 rows of Parquet, CSV and a pipe, beside reading and sorting them (minutes; 4 GB of scratch files)
 
 The mdlsel that is timed is the one installed for the Python that runs this script. The exit code is 1 if a command
 failed; a missed target or a missing peer is only reported.
@@ -13,23 +16,15 @@ failed; a missed target or a missing peer is only reported.
 import argparse
 import importlib.metadata
 import json
-import math
 import os
 import platform
-import statistics
 import subprocess
 import sys
 import tempfile
-import threading
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
-SCRIPTS = Path(__file__).resolve().parent / "peers"
-MDLSEL = Path(sys.executable).with_name("mdlsel")
+from features import time_features, time_growth, time_large
+from timing import MDLSEL, QUICK_SECONDS, SCRIPTS, Bench, Peer, Timing, fastest_peer, figure, section, speed_up
 
 # How many times faster than the fastest peer mdlsel should be.
 SELECT_TARGETS = {1_000: 2, 100_000: 6, 1_000_000: 40}
@@ -37,127 +32,6 @@ ALL_TARGET = 10
 WARM_TARGET = 5
 # How many times as long as importing click `--help` may take.
 HELP_TARGET = 3
-
-# A command that takes longer than this runs once. One that takes less is never cut off.
-QUICK_SECONDS = 8
-# A peer is cut off once it has taken this many times as long as the fastest so far.
-CUTOFF_MARGIN = 1.25
-# fitter's default list takes many minutes, so any peer is also cut off once it has taken both a minute and this many
-# times as long as mdlsel. That is beyond every target.
-DECISIVE_RATIO = 50
-DECISIVE_SECONDS = 60
-
-Command = Sequence[str | Path]
-
-
-@dataclass(frozen=True)
-class Peer:
-    """Another tool, and the interpreter that runs its script. The version is None if it is not installed."""
-
-    name: str
-    interpreter: str | Path
-    version: str | None
-    remedy: str
-
-
-@dataclass
-class Timing:
-    """One command and the times that it took. `outcome` is "ok", "cut off", "failed" or "missing"."""
-
-    name: str
-    command: Command
-    is_peer: bool = False
-    prints_own_time: bool = False
-    outcome: str = "ok"
-    runs: list[float] = field(default_factory=list)
-
-    @property
-    def seconds(self) -> float:
-        """The median of the runs; a lower bound if the command was cut off."""
-        return statistics.median(self.runs)
-
-    @property
-    def has_time(self) -> bool:
-        return self.outcome in ("ok", "cut off") and bool(self.runs)
-
-    def __str__(self) -> str:
-        if not self.has_time:
-            return self.outcome
-        return f"{'> ' if self.outcome == 'cut off' else ''}{figure(self.seconds)}"
-
-    def run(self, limit: float) -> float:
-        """Run the command once, for at most `limit` seconds, and return its wall time."""
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            start = time.perf_counter()
-            with subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors) as process:
-                # wait(timeout) polls, and would add up to 50 ms to the time.
-                timer = threading.Timer(limit, process.kill)
-                timer.start()
-                try:
-                    process.wait()
-                finally:
-                    timer.cancel()
-                elapsed = time.perf_counter() - start
-            output.seek(0)
-            errors.seek(0)
-            if process.returncode == 0:
-                self.runs.append(float(output.read().split()[-1]) if self.prints_own_time else elapsed)
-            elif elapsed >= limit and not self.prints_own_time:
-                self.outcome, self.runs = "cut off", [limit]
-            else:
-                self.outcome = "failed"
-                log(f"{self.name} ended with code {process.returncode}:")
-                log(errors.read().decode(errors="replace")[-2000:])
-        return elapsed
-
-
-@dataclass
-class Bench:
-    """The settings of one run, and every timing made so far."""
-
-    options: argparse.Namespace
-    peers: dict[str, Peer]
-    directory: Path
-    timings: list[Timing] = field(default_factory=list)
-
-    def data(self, rows: int) -> Path:
-        """A CSV file with one column of gamma(2.5) values at full precision."""
-        path = self.directory / f"gamma-{rows}.csv"
-        if not path.exists():
-            values = np.random.default_rng(0).gamma(2.5, size=rows)
-            path.write_text("x\n" + "".join(f"{value!r}\n" for value in values.tolist()))
-        return path
-
-    def peer(self, name: str, script: str, *arguments: str | Path, prints_own_time: bool = False) -> Timing:
-        peer = self.peers[name]
-        return Timing(
-            name,
-            [peer.interpreter, SCRIPTS / script, *arguments],
-            is_peer=True,
-            prints_own_time=prints_own_time,
-            outcome="ok" if peer.version else "missing",
-        )
-
-    def race(self, title: str, timings: list[Timing], repeats: int) -> None:
-        """Run the commands, mdlsel's first, round after round, so that a change in load falls on all of them."""
-        self.timings += timings
-        running = [timing for timing in timings if timing.outcome == "ok"]
-        log(f"Timing {title}: {', '.join(timing.name for timing in running)}")
-        for turn in range(repeats):
-            for timing in list(running):
-                elapsed = timing.run(self.limit(timing, timings))
-                if timing.outcome != "ok" or (turn == 0 and elapsed > QUICK_SECONDS):
-                    running.remove(timing)
-
-    def limit(self, timing: Timing, rivals: list[Timing]) -> float:
-        """The seconds after which a command is cut off."""
-        limits = [self.options.limit]
-        if timing.is_peer and not (timing.runs or timing.prints_own_time or self.options.no_cutoff):
-            ours = rivals[0]
-            limits.append(max(DECISIVE_SECONDS, DECISIVE_RATIO * ours.seconds if ours.has_time else 0))
-            if leader := fastest_peer(rivals):
-                limits.append(max(QUICK_SECONDS, CUTOFF_MARGIN * leader.seconds))
-        return min(limits)
 
 
 def time_select(bench: Bench) -> str:
@@ -234,41 +108,8 @@ def time_all(bench: Bench) -> str:
 
 
 PARTS = {"select": time_select, "help": time_help, "warm": time_warm, "all": time_all}
-
-
-def fastest_peer(timings: Iterable[Timing]) -> Timing | None:
-    timed = [timing for timing in timings if timing.is_peer and timing.has_time]
-    return min(timed, key=lambda timing: timing.seconds, default=None)
-
-
-def speed_up(ours: Timing, peer: Timing | None, target: float | None) -> list[str]:
-    """The cells for the ratio of the times, its target, and whether that is met."""
-    wanted = f"≥ {target}" if target else "none"
-    if ours.outcome != "ok" or peer is None or not peer.has_time:
-        return ["n/a", wanted, "n/a"]
-    ratio = peer.seconds / ours.seconds
-    is_bound = peer.outcome == "cut off"
-    if target is None:
-        met = "n/a"
-    elif ratio >= target:
-        met = "yes"
-    else:
-        met = "unknown" if is_bound else "no"
-    return [f"{'> ' if is_bound else ''}{figure(ratio)}", wanted, met]
-
-
-def figure(value: float) -> str:
-    """Three significant digits, without an exponent."""
-    return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
-
-
-def section(title: str, text: str, header: list[str], lines: Sequence[Sequence[object]]) -> str:
-    table = [header, ["---:"] * len(header), *lines]
-    return f"\n## {title}\n\n{text}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in table)
-
-
-def log(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+PARTS |= {"features": time_features, "growth": time_growth, "large": time_large}
+DEFAULT_PARTS = ("select", "help", "warm", "features")
 
 
 def find_peers(environment: Path) -> dict[str, Peer]:
@@ -336,8 +177,10 @@ def counts(text: str) -> list[int]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("parts", nargs="*", metavar="PART", help="the parts to run (default: every one)")
+    add("parts", nargs="*", metavar="PART", help="the parts to run (default: the first four)")
     add("--rows", type=counts, default=list(SELECT_TARGETS), help="sizes for `select` (default: 1e3,1e5,1e6)")
+    add("--large-rows", type=count, default=10**8, metavar="ROWS", help="the size for `large` (default: 1e8)")
+    add("--only", default="", metavar="TEXT", help="only the rows of `features` and `growth` that have this text")
     add("--repeats", type=count, default=5, help="runs of each quick command (default: 5)")
     add("--peers", type=Path, default=Path(".venv-bench"), metavar="VENV", help="where fitter and distfit are")
     add("--no-cutoff", action="store_true", help="let slow peers run to their end, or to --limit")
@@ -355,7 +198,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(options, find_peers(options.peers), Path(directory))
         print(preamble(bench), flush=True)
-        for part in options.parts or PARTS:
+        for part in options.parts or DEFAULT_PARTS:
             print(PARTS[part](bench), flush=True)
     return int(any(timing.outcome == "failed" for timing in bench.timings))
 
