@@ -24,6 +24,17 @@ def parameter_bits(criterion: str, k: float, n: float, refined_nats: float) -> f
     return refined_nats / LN2
 
 
+def laplace_nats(information: Array, precision: Array, log_prior: float) -> tuple[float, Array]:
+    """Rissanen's refined length -ln w + ½ ln det(H/2π) (Barron and Cover 1991, 6.8), and the posterior covariance.
+
+    H is the observed information plus the prior's `precision`, so that an undetermined parameter costs nothing.
+    """
+    root = np.sqrt(precision)
+    sizes, axes = np.linalg.eigh(information / root / root[:, None])
+    sizes, axes = np.maximum(sizes, 0) + 1, axes / root[:, None]
+    return float(np.log(sizes * precision / (2 * math.pi)).sum() / 2 - log_prior), (axes / sizes) @ axes.T
+
+
 def data_bits(loglik: float, log_widths: float) -> float:
     """-log2 of the probability of the cells (Barron and Cover 1991, 3.5), from a log-likelihood in nats."""
     return -(loglik + log_widths) / LN2

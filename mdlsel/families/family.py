@@ -32,12 +32,12 @@ class Axis(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
 
-    def log_prior(self, t: float) -> float:
+    def log_prior(self, t: Real) -> Real:
         z = abs(t) / self.scale
         if self.prior == "free":
-            return math.log(0.375 / self.scale) - 5 * math.log(math.hypot(1, z / 2))
+            return math.log(0.375 / self.scale) - 5 * np.log(np.hypot(1, z / 2))
         if self.prior == "folded":
-            return math.log(2 / self.scale) - z - 2 * math.log1p(math.exp(-z))
+            return math.log(2 / self.scale) - z - 2 * np.log1p(np.exp(-z))
         return math.log(2 / math.pi)
 
     @property

@@ -47,6 +47,9 @@ class Fit:
     family: Family | None = None
     #: Whether a bound of the support was fitted, so that new values can fall outside it.
     fitted_edge: bool = False
+    converged: bool = True
+    #: The simpler limit whose law and parameters stand in for the family's own.
+    reduces_to: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,13 @@ class Cells:
     censored_w: Array = field(default_factory=lambda: EMPTY)
     #: The intervals in which a row could have been recorded, one a row; None for the whole line.
     window: Array | None = None
+    #: Values that are repeated in a good share of the rows.
+    ties: Array = field(default_factory=lambda: EMPTY)
+
+    @cached_property
+    def crowded(self) -> Array:
+        """Which values are ties that hold so many rows that a heavy-tailed law could collapse onto them."""
+        return np.isin(self.x, self.ties)
 
     @cached_property
     def n(self) -> float:
@@ -34,11 +41,12 @@ class Cells:
 
     @cached_property
     def intervals(self) -> tuple[Array, Array, Array]:
-        """The low ends, high ends and weights of all cells, the uncensored ones first."""
+        """The low ends, high ends and weights of all cells, the uncensored ones first, cut to the window."""
         half = self.step / 2
+        first, last = (-np.inf, np.inf) if self.window is None else (self.window[0, 0], self.window[-1, 1])
         return (
-            np.concatenate([self.x - half, self.low]),
-            np.concatenate([self.x + half, self.high]),
+            np.maximum(np.concatenate([self.x - half, self.low]), first),
+            np.minimum(np.concatenate([self.x + half, self.high]), last),
             np.concatenate([self.w, self.censored_w]),
         )
 

@@ -87,4 +87,5 @@ def find_heaping(points: Points, step: float) -> float:
             clear = excess > 5 * math.sqrt(rows * chance * (1 - chance)) and excess > 0.15 * rows * (1 - chance)
             if clear and excess > 0.02 * total and np.count_nonzero(on) >= 4:
                 x, w, heaping, finer = x[on], w[on], coarser, coarser
-    return heaping
+    # Heaps far closer together than the rows are only a matter of printed digits.
+    return heaping if heaping * total > high - low else 0.0

@@ -49,6 +49,13 @@ class Sample:
         return tuple(points.thinned(runs, growth=1.04, order=2, keep_heaviest=32) for points in kinds)
 
     @cached_property
+    def ties(self) -> Array:
+        """The point masses and the values that hold over 5% of the rows. Every view keeps them as they are."""
+        exact = self._fine_points[0]
+        heaviest = exact.heaviest(20)
+        return np.union1d(exact.x[heaviest[exact.w[heaviest] > 0.05 * self.rows]], self.masses)
+
+    @cached_property
     def fine(self) -> Cells:
         """The view that gives every reported figure. It holds small samples row for row."""
         return self._cells(self._fine_points, self.summary.between)
@@ -64,7 +71,8 @@ class Sample:
         return self._thinned(runs=8, growth=1.7, order=4)
 
     def _thinned(self, runs: int, growth: float, order: int) -> Cells:
-        points = tuple(each.thinned(runs, growth=growth, order=order) for each in self._fine_points)
+        ties = len(self.ties)
+        points = tuple(each.thinned(runs, growth=growth, order=order, keep_heaviest=ties) for each in self._fine_points)
         between = _pooled(self.summary.between, 4 * runs)
         if between is self.summary.between and all(a is b for a, b in zip(points, self._fine_points, strict=True)):
             return self.fine
@@ -75,7 +83,7 @@ class Sample:
         low = np.concatenate([above.x, np.full(len(below.x), -np.inf), between[:, 0]])
         high = np.concatenate([np.full(len(above.x), np.inf), below.x, between[:, 1]])
         weights = np.concatenate([above.w, below.w, between[:, 2]]) / self.inflation
-        return Cells(exact.x, exact.w / self.inflation, self.step, low, high, weights, self.window)
+        return Cells(exact.x, exact.w / self.inflation, self.step, low, high, weights, self.window, self.ties)
 
     @cached_property
     def censored(self) -> float:
@@ -116,13 +124,35 @@ class Sample:
         """Whether cells are wide beside the distance between neighbouring rows."""
         return self.step * self.n > 0.05 * self.spread
 
-    def without(self, values: tuple[float, ...]) -> Sample:
-        """The other rows, as a sample from which the cells of these values were cut."""
+    @property
+    def constant(self) -> float | None:
+        """The value of all the rows, if they have just one."""
+        x = self.summary.exact.x
+        return float(x[0]) if len(x) == 1 and not self.censored else None
+
+    def at_heaping(self) -> Sample | None:
+        """The same rows, rounded to the step on which they heap. None where they don't."""
+        if not self.heaping:
+            return None
+        summary, lattice, _ = _at_resolution(self.summary, Lattice(self.step), self.heaping)
+        limits = UNLIMITED if self.window is None else np.rint(self.window[0] / self.heaping) * self.heaping
+        return replace(
+            self,
+            summary=summary,
+            step=self.heaping,
+            window=_window((limits[0], limits[1]), self.bounds, lattice),
+            masses=find_masses(summary.exact, self.heaping),
+            heaping=0.0,
+        )
+
+    def without(self, values: tuple[float, ...], cut: bool = True) -> Sample:
+        """The other rows. With `cut`, the cells of these values are taken out of the window, where that matters."""
         exact = self.summary.exact
         keep = ~np.isin(exact.x, values)
         rest = Points(exact.x[keep], exact.w[keep], None if exact.recorded is None else exact.recorded[keep])
         sample = replace(self, summary=replace(self.summary, exact=rest), masses=())
-        if not self.grainy and not (0 in values and self.step > 1e-3 * np.abs(rest.x).min(initial=np.inf)):
+        beside_zero = 0 in values and self.step > 1e-3 * np.abs(rest.x).min(initial=np.inf)
+        if not (cut and (self.grainy or beside_zero)):
             return sample
         low, high = UNLIMITED if self.window is None else self.window[0]
         cuts = np.add.outer(sorted(values), [-self.step / 2, self.step / 2]).ravel()
@@ -153,7 +183,9 @@ def make_sample(
     masses = find_masses(exact, step, heaping) if step or resolution is None else ()
     if masses and not step:
         step = _nominal_step(exact)
-        notes.append(Note("resolution", f"the values lie on no lattice, so point masses are priced at a step of {step:g}"))
+        notes.append(
+            Note("resolution", f"the values lie on no lattice, so point masses are priced at a step of {step:g}")
+        )
     whole = lattice.step >= 1 and step.is_integer() and float(lattice.origin).is_integer()
     inflation = min(summary.blocks.inflation(), sample.rows / FEWEST_ROWS) if serial else 1.0
     window = _window(truncate, bounds, lattice)

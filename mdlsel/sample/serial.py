@@ -31,7 +31,9 @@ class Blocks:
         low, high = weighted_quantiles(x[::stride], w[::stride], [0.01, 0.99])
         stride = max(1, length // 16)
         picked = rows[: len(rows) // length * length : stride]
-        return Blocks(rows[:_KEPT_ROWS].copy(), np.clip(picked, low, high).reshape(-1, length // stride).mean(1), length)
+        return Blocks(
+            rows[:_KEPT_ROWS].copy(), np.clip(picked, low, high).reshape(-1, length // stride).mean(1), length
+        )
 
     @staticmethod
     def merge(parts: Sequence[Blocks]) -> Blocks:

@@ -1,0 +1,88 @@
+"""Families with some parameters set, and coordinates for any family that has only a guess."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special as sp
+
+from mdlsel.arrays import Array, Real
+from mdlsel.families.family import EDGE, FREE, LOG, Axis, Family
+from mdlsel.families.frame import Frame
+
+
+def fix(family: Family, values: Mapping[str, float]) -> Family:
+    """The family with these parameters set."""
+    root, given = family.parent or family, {**family.fixed, **values}
+    fixed = {name: float(given[name]) for name in root.params if name in given}
+
+    def guess(f: Frame) -> list[Array]:
+        rows = guesses(root, f)
+        for name, value in fixed.items():
+            rows[:, list(root.params).index(name)] = value
+        return list(rows)
+
+    return replace(
+        root,
+        name=f"{root.name}({','.join(f'{name}={value:.15g}' for name, value in fixed.items())})",
+        guess=guess,
+        chart=None,
+        axes=tuple(axis for name, axis in zip(root.params, root.axes, strict=False) if name not in fixed),
+        starts=(),
+        limits=(),
+        twin=None,
+        kink=None if root.kink in fixed else root.kink,
+        objection=None,
+        fixed=fixed,
+        parent=root,
+    )
+
+
+def guesses(family: Family, f: Frame) -> Array:
+    """Rough values of all the parameters, one set a row."""
+    if family.chart is None:
+        assert family.guess is not None
+        return np.array(family.guess(f), dtype=float).reshape(-1, len(family.params))
+    starts = np.array(family.starts or [[0.0] * len(family.axes)], dtype=float)
+    return np.column_stack(np.broadcast_arrays(*family.chart(f, *starts.T[:, :, None]), starts[:, :1])[:-1])
+
+
+def centred(family: Family, f: Frame, values: Sequence[float]) -> Family:
+    """The family with a chart around these parameters, by the kind of each, and starts on every side of them."""
+    hard = {name for name, axis in zip(family.free, family.axes, strict=False) if axis.prior == "edge"}
+    centre = dict(zip(family.params, values, strict=True))
+    lines = [_line(family, name, centre[name], f, name in hard) for name in family.free]
+    origin = np.array([(centre[name] - f.median) / f.spread if name == family.kink else 0.0 for name in family.free])
+
+    def chart(_: Frame, *t: Real) -> list[Real]:
+        moved = {name: line(each) for name, (line, _), each in zip(family.free, lines, t, strict=True)}
+        return [moved[name] if name in moved else np.full_like(t[0], centre[name]) for name in family.params]
+
+    directions = np.concatenate([np.eye(len(lines)), np.ones((1, len(lines)))])
+    starts = [origin, *(origin + size * row for size in (-9, -3, -1, 1, 3, 9) for row in directions)]
+    return replace(family, chart=chart, axes=tuple(axis for _, axis in lines), starts=[list(row) for row in starts])
+
+
+def _line(family: Family, name: str, value: float, f: Frame, hard: bool) -> tuple[Callable[[Real], Real], Axis]:
+    """One parameter as a function of its coordinate, which keeps it valid and keeps the data inside the support."""
+    kind = family.params[name]
+    if name == family.kink:
+        return lambda t: f.median + f.spread * t, FREE
+    if kind in ("lower", "upper"):
+        side, sign = (f, 1) if kind == "lower" else (f.mirrored, -1)
+        if hard:
+            return lambda t: sign * (side.low.limit - side.hard_gap(t)), EDGE
+        gap = max(side.low.limit - sign * value, 1e-12 * f.spread)
+        return lambda t: sign * (side.low.limit - gap * np.exp(t)), LOG
+    if kind == "integer":
+        top = f.x[-1]
+        if hard:
+            return lambda t: value + 0 * t, EDGE
+        return lambda t: top + max(value - top, 0.1) * np.exp(t), LOG._replace(low=-6)
+    if kind == "probability":
+        return lambda t: sp.expit(sp.logit(np.clip(value, 1e-12, 1 - 1e-12)) + 2 * t), FREE
+    if kind in ("scale", "shape"):
+        return lambda t: value * np.exp(t), LOG
+    return lambda t: value + (f.spread if kind == "location" else 1.0) * t, FREE

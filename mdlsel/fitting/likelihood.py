@@ -1,0 +1,132 @@
+"""The log-likelihood of cells: exactly for any law, and quickly for batches of a family's parameters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mdlsel.arrays import Array, Real, ignoring_overflow
+from mdlsel.families.distribution import Distribution
+from mdlsel.families.family import Family
+from mdlsel.families.special import log_between, logsumexp
+from mdlsel.sample.cells import Cells
+
+_GAUSS_OFFSET = math.sqrt(0.15)  # the outer nodes of the three-point rule, in cell widths
+
+
+@ignoring_overflow()
+def log_likelihood(law: Distribution, cells: Cells) -> float:
+    """Σ weight·ln(P(cell)/step), in nats, given that each row fell in the window."""
+    low, high, w = cells.intervals
+    total = 0.0
+    if not cells.step:
+        total = float(cells.w @ law.log_density(cells.x))
+        low, high, w = (each[len(cells.x) :] for each in (low, high, w))
+    if len(w):
+        total += float(w @ law.log_cells(low, high)) - cells.log_widths
+    if cells.window is not None:
+        total -= cells.n * log_window(law, cells.window)
+    return -math.inf if math.isnan(total) else total
+
+
+@ignoring_overflow()
+def log_window(law: Distribution, window: Array | None) -> float:
+    """The log probability that a value could have been recorded."""
+    return 0.0 if window is None else float(logsumexp(law.log_cells(window[:, 0], window[:, 1])))
+
+
+class Likelihood:
+    """`log_likelihood` for columns of parameters. CDFs are slow, so it uses them only for the cells that need them."""
+
+    def __init__(self, family: Family, cells: Cells, spread: float) -> None:
+        self.family, self.cells = family, cells
+        step, rows = cells.step, len(cells.x)
+        low, high, _ = cells.intervals
+        self._low, self._high = low, high
+        if family.discrete:  # the last integer before each end; nodes between integers move along with their cell
+            offsets = (math.ceil(-step / 2) - 1, math.ceil(step / 2) - 1)
+            self._low, self._high = (
+                np.concatenate([cells.x + offset, np.ceil(ends[rows:]) - 1])
+                for ends, offset in zip((low, high), offsets, strict=True)
+            )
+            self._rule = self._by_density if step <= 1 else self._by_tails
+        elif step > 0.15 * spread:
+            self._rule = self._by_tails
+        elif cells.n * (step / spread) ** 2 > 1e-3:
+            self._rule = self._by_quadrature
+            self._nodes = np.concatenate([cells.x - _GAUSS_OFFSET * step, cells.x, cells.x + _GAUSS_OFFSET * step])
+        else:
+            self._rule = self._by_density
+
+    def __call__(self, params: Sequence[Real]) -> Array:
+        """One value for each row of the parameters, and -inf where they are impossible. Call it without warnings."""
+        cells = self.cells
+        total = self._rule(params) @ cells.w if len(cells.x) else 0.0
+        if len(cells.censored_w):
+            censored = slice(len(cells.x), None)
+            total = total + self._between(self._low[censored], self._high[censored], params) @ cells.censored_w
+        if cells.window is not None:
+            ends = np.ceil(cells.window) - 1 if self.family.discrete else cells.window
+            kept = logsumexp(self._between(ends[:, 0], ends[:, 1], params), axis=-1)
+            # A law with next to nothing in the window would owe its likelihood to rounding errors.
+            total = total - cells.n * np.where(kept > -600, kept, np.nan)
+        return np.where(total < np.inf, total, -np.inf)
+
+    def _between(self, low: Array, high: Array, params: Sequence[Real]) -> Array:
+        finite = np.isfinite(high).any(), np.isfinite(low).any()
+        if not all(finite):
+            return self.family.log_tails(high if finite[0] else low, *params)[0 if finite[0] else 1]
+        lower, upper = self.family.log_tails(np.concatenate([low, high]), *params)
+        count = len(low)
+        return log_between((lower[..., :count], upper[..., :count]), (lower[..., count:], upper[..., count:]))
+
+    def _by_tails(self, params: Sequence[Real], which: Array | None = None) -> Array:
+        rows = slice(len(self.cells.x)) if which is None else which
+        return self._between(self._low[rows], self._high[rows], params) - math.log(self.cells.step)
+
+    def _by_density(self, params: Sequence[Real]) -> Array:
+        values = self._log_density(self.cells.x, params)
+        if self.cells.step and not self.family.discrete:
+            return self._mended(values, params, self._near_ends(params, 60))
+        return values
+
+    def _by_quadrature(self, params: Sequence[Real]) -> Array:
+        x, step = self.cells.x, self.cells.step
+        values = self._log_density(self._nodes, params)
+        middle = values[..., len(x) : -len(x)]
+        left, right = values[..., : len(x)] - middle, values[..., -len(x) :] - middle
+        rough = ~((np.abs(left + right) < 0.02) & (np.abs(left) < 0.4))
+        # Parameters that rule out the most central cell are hopeless, and need no better values.
+        rough &= np.isfinite(middle[..., len(x) // 2, None]) | (len(x) < 8)
+        rough = self._near_ends(params, 1) | rough.reshape(-1, len(x)).any(0)
+        if self.family.kink:
+            kink = params[list(self.family.params).index(self.family.kink)]
+            rough |= (
+                (x > np.min(kink) - step / 2)
+                & (x < np.max(kink) + step / 2)
+                & (self.cells.w * step > 1e-3 * (x[-1] - x[0]))
+            )
+        return self._mended(middle + np.log((np.exp(left) + np.exp(right)) * (5 / 18) + 4 / 9), params, rough)
+
+    def _log_density(self, x: Array, params: Sequence[Real]) -> Array:
+        family = self.family
+        return family.log_density(x, *params) if family.bounds else family.logpdf(x, *params)
+
+    def _near_ends(self, params: Sequence[Real], cells: float) -> Array:
+        """Which rows lie within so many cells of an end of the support or window, or could draw a spike."""
+        x, step = self.cells.x, self.cells.step
+        low, high = self.family.support(*params)
+        if self.family.bounds:
+            low, high = np.max(low), np.min(high)
+        near = (x < low + cells * step) | (x > high - cells * step)
+        if self.cells.window is not None:
+            near |= (x - step / 2 < self.cells.window[0, 0]) | (x + step / 2 > self.cells.window[-1, 1])
+        return near | self.cells.crowded
+
+    def _mended(self, values: Array, params: Sequence[Real], rough: Array) -> Array:
+        which = np.flatnonzero(rough)
+        if len(which):
+            values[..., which] = self._by_tails(params, which)
+        return values

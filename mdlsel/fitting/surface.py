@@ -1,0 +1,146 @@
+"""A family's likelihood over its coordinates, and the search for its highest point."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mdlsel.arrays import Array, Real
+from mdlsel.families.family import Family
+from mdlsel.families.frame import Frame
+from mdlsel.fitting.fit import Unfit
+from mdlsel.fitting.likelihood import Likelihood
+from mdlsel.fitting.newton import STEP, Box, Local, differences, maximise
+from mdlsel.sample.cells import Cells
+from mdlsel.sample.sample import Sample
+
+#: A bound this near to the outermost row, as a share of the distance to the next, is falling into a pole.
+_POLE = 0.02
+_SCAN = 13
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The log-likelihood of one view of a sample, as a function of the coordinates t."""
+
+    family: Family
+    frame: Frame
+    cells: Cells
+    #: The ends, 0 for the lower and -1 for the upper, whose outermost row counts by the probability beyond it.
+    spaced: tuple[int, ...] = ()
+
+    @cached_property
+    def _likelihood(self) -> Likelihood:
+        cells = self.cells
+        for end in self.spaced:
+            edge, kept = cells.x[end] + cells.step * (0.5 + end), slice(1, None) if end == 0 else slice(-1)
+            low, high = (-np.inf, edge) if end == 0 else (edge, np.inf)
+            cells = replace(
+                cells,
+                x=cells.x[kept],
+                w=cells.w[kept],
+                low=np.append(cells.low, low),
+                high=np.append(cells.high, high),
+                censored_w=np.append(cells.censored_w, cells.w[end]),
+            )
+        return Likelihood(self.family, cells, self.frame.spread)
+
+    @cached_property
+    def box(self) -> Box:
+        _, scales, low, high = zip(*self.family.axes, strict=True)
+        return Box(np.array(scales), np.array(low), np.array(high))
+
+    def params(self, t: Array) -> Sequence[Real]:
+        """Columns of parameters, for rows of coordinates."""
+        assert self.family.chart is not None
+        return self.family.chart(self.frame, *t.T[:, :, None])
+
+    def values(self, t: Array) -> Array:
+        """The parameters at one point."""
+        return np.array([np.ravel(each)[0] for each in self.params(t[None])])
+
+    def __call__(self, t: Array) -> Array:
+        return self._likelihood(self.params(t))
+
+    def climb(self, start: Array, *, beat: float = -np.inf, pinned: int | None = None) -> Local:
+        box = self.box
+        if pinned is not None:
+            held = np.arange(len(start)) == pinned
+            box = Box(box.scales, np.where(held, start, box.low), np.where(held, start, box.high))
+        abandon = (lambda t: bool(self.poles(t))) if self.family.poles else None
+        return maximise(self, differences(self, np.full(len(start), STEP)), start, box, beat=beat, abandon=abandon)
+
+    def poles(self, t: Array) -> tuple[int, ...]:
+        """The ends at which a fitted bound has closed in on the outermost row."""
+        ends = zip((0, -1), (self.frame.low, self.frame.high), self.family.support(*self.values(t)), strict=True)
+        return tuple(
+            end
+            for end, edge, bound in ends
+            if edge.sharp and end not in self.spaced and bound != 0 and abs(edge.limit - bound) < _POLE * edge.reach
+        )
+
+    def scan(self, t: Array, axis: int, reach: float, rounds: int) -> tuple[Array, float]:
+        """The best place for a corner of the density, among the rows within `reach` (a share of them) and between."""
+        places = (self.cells.typical[0] - self.frame.median) / self.frame.spread
+        numbers = np.arange(len(places))
+        centre, half = round(float(np.interp(t[axis], places, numbers))), max(reach * len(places), 1.0)
+        trials, best = np.tile(t, (_SCAN + 1, 1)), 0
+        for _ in range(rounds):
+            where = np.linspace(max(centre - half, 0), min(centre + half, len(places) - 1), _SCAN)
+            where = np.rint(where) if half > 1 else where
+            trials[0], trials[1:, axis] = trials[best], np.interp(where, numbers, places)
+            values = self(trials)
+            best = int(np.argmax(values))
+            centre = where[best - 1] if best else float(np.interp(trials[0, axis], places, numbers))
+            if half <= _SCAN // 2 and values[best] - np.partition(values, -4)[-4] < 3e-3:
+                break
+            half = max(half / 5, 1.0) if half > 1 else half / 5
+        return trials[best], float(values[best])
+
+
+def summit(family: Family, frame: Frame, sample: Sample, beat: float = -np.inf) -> tuple[Surface, Local]:
+    """The maximum, found in the coarse view and confirmed in the fine one, with the surface that it is the top of."""
+    surface = Surface(family, frame, sample.coarse)
+    starts = np.array(family.starts or [[0.0] * len(family.axes)], dtype=float)
+    start = starts[np.argmax(surface(starts))] if len(starts) > 1 else starts[0]
+    if family.kink:
+        return _summit_with_kink(surface, start, sample)
+    peak = surface.climb(start, beat=beat)
+    if peak.value == -np.inf:
+        raise Unfit("it gives some of the values no probability")
+    while family.poles and (ends := surface.poles(peak.t)):
+        # The likelihood has no maximum there. The outermost spacing does (Cheng and Iles 1987).
+        surface = replace(surface, spaced=surface.spaced + ends)
+        peak = surface.climb(np.array([start, peak.t])[np.argmax(surface(np.array([start, peak.t])))])
+    if sample.fine is not sample.coarse:
+        surface = replace(surface, cells=sample.fine)
+        value = float(surface(peak.t[None])[0])
+        # An error e in the value comes with a like error in the slope, which costs about e²/n at the top.
+        agrees = abs(value - peak.value) < 0.01 * math.sqrt(sample.n)
+        peak = peak._replace(value=value) if agrees else surface.climb(peak.t, beat=beat)
+    return surface, peak
+
+
+def _summit_with_kink(surface: Surface, t: Array, sample: Sample) -> tuple[Surface, Local]:
+    """Newton's method can't cross a corner, so its place is scanned for, in turn with steps in the rest."""
+    axis = surface.family.free.index(surface.family.kink)
+    t, value = surface.scan(t, axis, 1.0, 2)
+    if value == -np.inf:
+        raise Unfit("it gives some of the values no probability")
+    peak = surface.climb(t, pinned=axis)
+    for cells, reach in ((sample.coarse, 1.0), (sample.fine, 0.06), (sample.fine, 0.01), (sample.fine, 0.01)):
+        surface, before = replace(surface, cells=cells), peak.t[axis]
+        t, value = surface.scan(peak.t, axis, reach, 2 if reach == 1 else 8)
+        if t[axis] != before or reach == 0.06:
+            peak = surface.climb(t, pinned=axis)
+        if reach < 1 and peak.value - value < 0.02:
+            break
+    if sample.grainy or sample.censored or sample.window is not None:
+        peak = surface.climb(peak.t)
+    # Over a few standard errors, the corner's observed information is the expected one.
+    steps = np.where(np.arange(len(t)) == axis, min(3 / math.sqrt(sample.n), 0.5), STEP)
+    return surface, differences(surface, steps)(peak.t)._replace(converged=True)
