@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from mdlsel.arrays import Array, ignoring_overflow
-from mdlsel.families.distribution import Distribution
+from mdlsel.families.distribution import Distribution, level, level_tails
+from mdlsel.families.quantiles import MANY
 from mdlsel.families.special import Tails, from_smaller, log_between, logsumexp
 
 
@@ -29,6 +30,9 @@ class Point(Distribution):
 
     def log_tails(self, x: Array) -> Tails:
         return np.where(x >= self.value, 0.0, -np.inf), np.where(x >= self.value, -np.inf, 0.0)
+
+    def at_levels(self, levels: Array) -> Array:
+        return np.full(len(levels), float(self.value))
 
     def support(self) -> tuple[float, float]:
         return self.value, self.value
@@ -66,6 +70,15 @@ class Mixture(Distribution):
 
     def log_cells(self, low: Array, high: Array) -> Array:
         return self._sum([part.log_cells(low, high) for part in self.parts])
+
+    def rvs(self, size: int = 1, random_state: int | np.random.Generator | None = None) -> Array:
+        """Each draw picks a part first, as the parts are far cheaper to invert than their sum."""
+        rng, draws = np.random.default_rng(random_state), np.empty(size)
+        picks = np.cumsum(self.weights)[:-1].searchsorted(rng.random(size), side="right")
+        for index, part in enumerate(self.parts):
+            rows = picks == index
+            draws[rows] = part.rvs(int(rows.sum()), rng)
+        return draws
 
     def support(self) -> tuple[float, float]:
         ends = [part.support() for part in self.parts]
@@ -115,6 +128,17 @@ class Truncated(Distribution):
         upper = np.where(x >= self.high, -np.inf, log_between(here, high) - kept)
         return from_smaller(np.minimum(lower, upper), lower < upper)
 
+    def at_levels(self, levels: Array) -> Array:
+        (cut_below, _), (_, cut_above), kept = self._ends
+        if len(levels) >= MANY and kept < -2:  # too few of the base's tabulated levels would be of use
+            return super().at_levels(levels)
+        lower, upper = level_tails(levels)
+        found = self.base.at_levels(
+            level((np.logaddexp(cut_below, lower + kept), np.logaddexp(cut_above, upper + kept)))
+        )
+        low, high = self.support()
+        return np.where(np.isinf(levels), np.where(levels < 0, low, high), np.clip(found, low, high))
+
     def support(self) -> tuple[float, float]:
         low, high = self.base.support()
         ends = (np.ceil(self.low), np.floor(self.high)) if self.discrete else (self.low, self.high)
@@ -139,6 +163,9 @@ class Rounded(Distribution):
 
     def log_tails(self, x: Array) -> Tails:
         return self.base.log_tails_before(np.floor(x) + 0.5)
+
+    def at_levels(self, levels: Array) -> Array:
+        return np.clip(np.floor(self.base.at_levels(levels - 1e-11) + 0.5), *self.support())
 
     def support(self) -> tuple[float, float]:
         low, high = self.base.support()

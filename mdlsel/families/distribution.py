@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -11,10 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mdlsel.arrays import Array, Real, ignoring_overflow
+from mdlsel.arrays import Array, ignoring_overflow
+from mdlsel.families.quantiles import Quantiles
+from mdlsel.families.roots import invert
 from mdlsel.families.special import LN2, Tails, log1mexp, log_between
 
-_SIGN = np.int64(-(2**63))
+__all__ = ["Distribution", "invert", "level", "level_tails"]
 
 
 class Distribution(ABC):
@@ -70,9 +71,11 @@ class Distribution(ABC):
 
     def at_levels(self, levels: Array) -> Array:
         """The smallest values whose `level` reaches each of these: the quantile function, in log space."""
-        low, high = self.support()
-        found = invert(lambda x: level(self.log_tails(x)), levels - 1e-13 * self._has_steps, low, high)
-        return np.where(levels == np.inf, high, found)
+        return self._quantiles(levels - 1e-13 if self._has_steps else levels)
+
+    @cached_property
+    def _quantiles(self) -> Quantiles:
+        return Quantiles(lambda x: level(self.log_tails(x)), self.support(), self.atoms, self.discrete)
 
     @property
     def _has_steps(self) -> bool:
@@ -158,35 +161,6 @@ def level_tails(levels: Array) -> Tails:
     smaller = -np.abs(levels) - LN2
     larger = log1mexp(smaller)
     return np.where(levels < 0, smaller, larger), np.where(levels < 0, larger, smaller)
-
-
-def invert(rising: Callable[[Array], Array], targets: Array, low: Real, high: Real) -> Array:
-    """The smallest floats in [low, high] at which a rising function reaches the targets.
-
-    The search runs over the floats in their order, so it is exact at any scale and at jumps.
-    """
-    below = np.broadcast_to(_rank(np.asarray(low, dtype=float)) - np.uint64(1), targets.shape).copy()
-    above = np.broadcast_to(_rank(np.asarray(high, dtype=float)), targets.shape).copy()
-    parts = 2 ** int(np.clip(math.log2(256 / max(targets.size, 1)), 1, 6))
-    fractions, rows = np.arange(1, parts, dtype=np.uint64), np.arange(targets.size)
-    while ((width := above - below) > 1).any():
-        stride = np.maximum(width // np.uint64(parts), np.uint64(1))
-        trials = np.minimum(below[:, None] + stride[:, None] * fractions, above[:, None])
-        short = (rising(_unrank(trials).ravel()).reshape(trials.shape) < targets[:, None]) & (trials < above[:, None])
-        ladder = np.column_stack([below, trials, above])
-        passed = np.logical_and.accumulate(short, axis=1).sum(1)
-        below, above = ladder[rows, passed], ladder[rows, passed + 1]
-    return _unrank(above) + 0.0
-
-
-def _rank(x: Array) -> Array:
-    bits = x.view(np.int64)
-    return np.where(bits < 0, ~bits, bits | _SIGN).view(np.uint64)
-
-
-def _unrank(ranks: Array) -> Array:
-    bits = ranks.view(np.int64)
-    return np.where(bits < 0, bits & ~_SIGN, ~bits).view(float)
 
 
 def _elementwise(function: Callable[[Array], Array], x: ArrayLike) -> Any:
