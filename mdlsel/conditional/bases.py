@@ -45,6 +45,8 @@ class Basis:
     knots: tuple[float, ...] = ()
     #: The first is the baseline.
     levels: tuple[str, ...] = ()
+    #: Whether powers go on along their tangent beyond the fitted range, which is |u| ≤ 1.
+    tamed: bool = False
 
     @ignoring_overflow()
     def columns(self, values: Values) -> Array:
@@ -52,7 +54,10 @@ class Basis:
         if self.factor.form != "category":
             assert not isinstance(values, Labels)
             u = ((np.log(values) if self.factor.log else values) - self.centre) / self.scale
-            return self.mixing @ _features(u, self.factor.size, self.knots)
+            if not self.tamed:
+                return self.mixing @ _features(u, self.factor.size, self.knots)
+            inside, powers = np.clip(u, -1, 1), np.arange(self.factor.size + 1)[:, None]
+            return self.mixing @ (inside**powers + powers * np.sign(u) ** (powers + 1) * (u - inside))
         labels, places = as_labels(values), {name: place for place, name in enumerate(self.levels)}
         by_level = self.mixing[:, :1] + np.pad(self.mixing[:, 1:], ((0, 0), (1, 0)))
         table = np.column_stack([by_level, np.zeros(len(by_level)), np.full(len(by_level), np.nan)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 from mdlsel.arrays import Array
 from mdlsel.conditional.ascent import solve
 from mdlsel.conditional.fitting import Fitted, Problem
-from mdlsel.conditional.model import Conditional
+from mdlsel.conditional.model import Conditional, Reach
 from mdlsel.conditional.terms import Terms
 from mdlsel.tables.table import Labels
 
@@ -25,16 +26,33 @@ class Coefficient(NamedTuple):
     std_error: float | None
 
 
-def conditional_of(fitted: Fitted) -> Conditional:
+def conditional_of(fitted: Fitted, searched: bool = False) -> Conditional:
+    """A `searched` mean's degrees above 2 are a stand-in for some curve, and say nothing of it beyond the data."""
     design, structure = fitted.design, fitted.structure
-    spread = Problem(design, fitted.law, structure).values(fitted.theta)[1] if structure.spread else np.zeros(1)
+    problem = Problem(design, fitted.law, structure)
+    values, place = problem.values(fitted.theta), problem.places[0]
+    spread = values[1] if structure.spread else np.zeros(1)
+    own = (fitted.information + np.diag(fitted.prior.precision) * bool(structure.units or fitted.separated))[
+        place, place
+    ]
+    reach = Reach(solve(own, np.eye(len(own))))
+    reach = replace(
+        reach, leverage=float(reach.leverages(fitted.law, values, problem.jacobians(fitted.theta)[0]).max())
+    )
     seen = {
         name: None if isinstance(values, Labels) else (float(values.min()), float(values.max()))
         for name, values in design.rows.predictors.items()
     }
-    bases = {factor: design.bases[factor] for factor in structure.factors}
+    bases = {
+        factor: replace(design.bases[factor], tamed=searched and factor.form == "power" and factor.size > 2)
+        for factor in structure.factors
+    }
+    response = design.response
+    origin = float(response.y[np.argmin(response.censored)])
     limits = float(spread.min()), float(spread.max())
-    return Conditional(fitted.law, structure, bases, fitted.parts, limits, seen, design.response.step, design.response.labels)
+    return Conditional(
+        fitted.law, structure, bases, fitted.parts, limits, reach, seen, response.step, origin, response.labels
+    )
 
 
 def in_units(fitted: Fitted, terms: Terms) -> tuple[list[str], Array]:
@@ -72,9 +90,14 @@ def describe(fitted: Fitted) -> Description:
         names, matrix = in_units(fitted, structure.of(channel))
         own = slice(starts[channel], starts[channel] + matrix.shape[1])
         size = np.abs(matrix).max(1) + 1e-300  # the square of a coefficient's unit may not be a float
-        errors = size * np.sqrt(np.einsum("ij,jk,ik->i", matrix / size[:, None], covariance[own, own], matrix / size[:, None]))
+        errors = size * np.sqrt(
+            np.einsum("ij,jk,ik->i", matrix / size[:, None], covariance[own, own], matrix / size[:, None])
+        )
         rows = zip(names, power * matrix @ fitted.theta[own], abs(power) * errors, strict=True)
-        return [Coefficient(name, float(value), None if structure.units or not np.isfinite(se) else float(se)) for name, value, se in rows]
+        return [
+            Coefficient(name, float(value), None if structure.units or not np.isfinite(se) else float(se))
+            for name, value, se in rows
+        ]
 
     spread_terms, constants = [], []
     for channel, shape in enumerate(law.shapes, 1):

@@ -73,6 +73,28 @@ class Fitted:
     def parameter_nats(self) -> float:
         return self.prior.nats(self.theta, self.information)
 
+    @cached_property
+    def leverage_nats(self) -> list[float]:
+        """For each channel, Σ h²/(1 - h) over the rows' leverages h: large where a few rows settle a parameter.
+
+        It is what such rows add to the expected loss on a row that is left out, beyond the one nat a parameter that
+        even leverages give. Terms that bend toward a lone row fit it well, and can predict the next one absurdly.
+        """
+        problem = Problem(self.design, self.law, self.structure)
+        weights = self.law.information(*problem.values(self.theta))
+        w, found = problem.response.w, []
+        for place, jacobian, weight in zip(problem.places, problem.jacobians(self.theta), weights, strict=True):
+            if jacobian.shape[1] == 1:
+                found.append(0.0)
+                continue
+            weight = np.broadcast_to(weight, w.shape)
+            inverse = solve(
+                gram(jacobian, w * weight, jacobian) + np.diag(self.prior.precision[place]), np.eye(len(jacobian))
+            )
+            h = np.minimum(np.minimum(w, 1) * weight * np.einsum("ij,ij->j", inverse @ jacobian, jacobian), 0.95)
+            found.append(float(np.maximum(w, 1) @ (h * h / (1 - h))))
+        return found
+
 
 class Problem:
     """The likelihood of one law and structure on some rows."""
@@ -174,7 +196,9 @@ class Problem:
         theta, response, columns = self.ridge.centre.copy(), self.response, self.channels[0].columns
         u = 4 * response.y - 2 if self.law.binary else response.rough(self.law.link)
         u = np.clip(u, self.centre - 20 * self.spread, self.centre + 20 * self.spread) - self.centre
-        effects = solve(gram(columns, response.w, columns) + 1e-6 * np.eye(len(columns)), total(columns, response.w * u))
+        effects = solve(
+            gram(columns, response.w, columns) + 1e-6 * np.eye(len(columns)), total(columns, response.w * u)
+        )
         theta[: len(columns)] += effects
         if self.law.can_spread:
             residuals = u - effects @ columns
@@ -222,7 +246,9 @@ def settled(rough: Fitted) -> Fitted:
             break
     theta = (found or _sharpened(problem, rough.theta, ridge, 1e-3, few)).theta
     problem.kink = 1e-12
-    exact = problem.fitted(Summit(theta, found.point if found and rough.law.name != "laplace" else problem.evaluate(theta), True))
+    exact = problem.fitted(
+        Summit(theta, found.point if found and rough.law.name != "laplace" else problem.evaluate(theta), True)
+    )
     if rough.law.name != "laplace" and not rough.structure.units:  # at a kink only the expected information exists
         observed = problem.observed(theta)
         if _least_ratio(observed, exact.information) > 1e-3:

@@ -68,7 +68,9 @@ class _Reader:
             elif is_name or not self._take(r"constant\b|1\b"):
                 term = (self._factor(), *((self._factor(),) if self._take("[:*]") else ()))
                 if len(term) == 2 and term[0].predictor == term[1].predictor:
-                    raise MdlselError(f"{self.option}: an interaction needs two different predictors; for a square, use ^2")
+                    raise MdlselError(
+                        f"{self.option}: an interaction needs two different predictors; for a square, use ^2"
+                    )
                 yield term
             if not self.rest:
                 return

@@ -50,6 +50,18 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
+class Reach:
+    """How far the fitted rows reach: the covariance of the location's parameters, and the largest leverage."""
+
+    covariance: Array
+    leverage: float = 0.0
+
+    def leverages(self, law: Law, channels: list[Array], jacobian: Array) -> Array:
+        """The variance of each row's fitted location, in units of the row's own."""
+        return law.information(*channels)[0] * np.einsum("ij,ij->j", self.covariance @ jacobian, jacobian)
+
+
+@dataclass(frozen=True, eq=False)
 class Conditional:
     """The law of a response given its predictors. `at` gives it for particular rows."""
 
@@ -60,10 +72,12 @@ class Conditional:
     parts: tuple[Array, ...]
     #: The spread is kept within the range that it has in the fitted rows: e^s would make too much of a guess.
     spread_limits: tuple[float, float]
+    reach: Reach
     #: The range of each numeric predictor in the fitted rows; None for text.
     seen: Mapping[str, tuple[float, float] | None]
-    #: The resolution of the response, and the names of 0 and 1 where it has two values.
+    #: The response is recorded at `origin` plus multiples of `step`. `labels` name 0 and 1 where it has two values.
     step: float = 0.0
+    origin: float = 0.0
     labels: tuple[str, str] | None = None
     #: Model 0's tilt, and the basis of its functions.
     blocks: tuple[Block, ...] = ()
@@ -86,11 +100,25 @@ class Conditional:
                 raise MdlselError(f"the new rows need a column {shown(name)}") from None
             if not isinstance(values, Labels):
                 values = [values] if np.isscalar(values) else values
-                values = to_numbers(values)[0] if self.seen[name] else to_labels(values)
+                values = to_numbers(values) if self.seen[name] else to_labels(values)
             found[name] = values
         if len({len(absent(values)) for values in found.values()}) > 1:
             raise MdlselError("the columns of the new rows differ in length")
         return found
+
+    def responses(self, values: Any) -> Array:
+        """Values of the response as the laws take them: two classes are 0 and 1."""
+        if self.labels is None:
+            return to_numbers(values)
+        found = values if isinstance(values, Labels) else to_labels(values)
+        for name in (found.names[code] for code in np.unique(found.codes) if code >= 0):
+            if name not in self.labels:
+                raise MdlselError(f"the response {shown(name)} is neither {' nor '.join(map(shown, self.labels))}")
+        return np.array([*(name == self.labels[1] for name in found.names), np.nan])[found.codes]
+
+    def recorded(self, y: Array) -> Array:
+        """The values at the resolution of the response."""
+        return self.origin + self.step * np.floor((y - self.origin) / self.step + 0.5) if self.step else y
 
     @ignoring_overflow()
     def at(self, columns: Any) -> RowLaws:
@@ -100,13 +128,19 @@ class Conditional:
         values = [channel.values(part) for channel, part in zip(channels, self.parts, strict=True)]
         if self.structure.spread:
             values[1] = np.clip(np.where(np.isfinite(values[1]), values[1], np.nan), *self.spread_limits)
+        if self.law.can_spread and not self.law.family.discrete:
+            # Beyond the fitted rows the location is in doubt, so the law widens as a prediction interval does.
+            leverages = self.reach.leverages(self.law, values, channels[0].jacobian(self.parts[0]))
+            values[1] = values[1] + np.maximum(np.log1p(leverages) - np.log1p(self.reach.leverage), 0) / 2
         weights = np.zeros((FUNCTIONS, 1))
         for block in self.blocks:
             wave = block.wave.columns(predictors, values[0]) if block.wave else np.ones((1, 1))
             weights = weights + np.eye(FUNCTIONS)[:, block.functions] @ block.coefficients @ wave
         known = np.isfinite(sum(values) + weights.sum(0))
         values = [np.where(known, each, 0.0) for each in values]
-        return RowLaws(self.law, values, known, Tilted(self.tilt_basis, np.nan_to_num(weights)) if self.blocks else None)
+        return RowLaws(
+            self.law, values, known, Tilted(self.tilt_basis, np.nan_to_num(weights)) if self.blocks else None
+        )
 
     def remarks(self, columns: Any) -> list[Note]:
         """What to know about the answers for these rows."""
@@ -118,15 +152,34 @@ class Conditional:
                 notes.append(Note("missing", f"{shown(name)} is empty in {counted(empty, 'row')}, which get no answer"))
             if levels := next((basis.levels for basis in own if basis.levels), ()):
                 labels = as_labels(values)
-                if new := [labels.names[code] for code in np.unique(labels.codes) if code >= 0 and labels.names[code] not in levels]:
+                if new := [
+                    labels.names[code]
+                    for code in np.unique(labels.codes)
+                    if code >= 0 and labels.names[code] not in levels
+                ]:
                     which = ", ".join(map(shown, new[:3])) + (", ..." if len(new) > 3 else "")
-                    notes.append(Note("new-category", f"{shown(name)} has values that were not fitted ({which}); they get the average effect"))
+                    notes.append(
+                        Note(
+                            "new-category",
+                            f"{shown(name)} has values that were not fitted ({which}); they get the average effect",
+                        )
+                    )
             elif (limits := self.seen[name]) and not isinstance(values, Labels):
                 if outside := int(((values < limits[0]) | (values > limits[1])).sum()):
                     fitted = f"{limits[0]:.6g} to {limits[1]:.6g}"
-                    notes.append(Note("extrapolation", f"{shown(name)} lies outside its fitted range, {fitted}, in {counted(outside, 'row')}"))
+                    notes.append(
+                        Note(
+                            "extrapolation",
+                            f"{shown(name)} lies outside its fitted range, {fitted}, in {counted(outside, 'row')}",
+                        )
+                    )
                 if any(basis.factor.log for basis in own) and (lost := int((values <= 0).sum())):
-                    notes.append(Note("undefined", f"{shown(name)} has no logarithm in {counted(lost, 'row')}, which get no answer"))
+                    notes.append(
+                        Note(
+                            "undefined",
+                            f"{shown(name)} has no logarithm in {counted(lost, 'row')}, which get no answer",
+                        )
+                    )
         return notes
 
 

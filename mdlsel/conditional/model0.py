@@ -86,7 +86,9 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     # A wrong error law can pass for a wrong spread, so then the others are judged with the tilt in place.
     lengths = {each: each.tilted_bits if savings["error law"] > CLEAR_BITS else each.bits for each in own}
     for aspect in ("mean", "spread"):
-        savings[aspect] = min(bits for each, bits in lengths.items() if aspect not in each.freed) - min(lengths.values())
+        savings[aspect] = min(bits for each, bits in lengths.items() if aspect not in each.freed) - min(
+            lengths.values()
+        )
     tilt, along = reference.start, {}
     for longer in reference.tilting.varied(tilt):
         added = longer.members[-1]
@@ -102,7 +104,9 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     return Benchmark(reference, tilt, min(own, key=lambda each: each.tilted_bits).fitted, savings, along)
 
 
-def _freed(designs: Sequence[Design], search: Search, best: Fitted, possible: Sequence[Law], basis: str) -> list[Reference]:
+def _freed(
+    designs: Sequence[Design], search: Search, best: Fitted, possible: Sequence[Law], basis: str
+) -> list[Reference]:
     """The candidate's law with a free mean, a free spread, and both. The Poisson law's spread is freed by mixing."""
     wider = next((law for law in possible if best.law.name == law.limit == "poisson"), LAWS[best.law.name])
     if best.law.can_spread:
@@ -120,18 +124,33 @@ def _freed(designs: Sequence[Design], search: Search, best: Fitted, possible: Se
     for freed, law, free in choices:
         race = Race(free).run(designs, [law], network=True)
         if race.fits and (race.leader.law, race.leader.structure) != (best.law, best.structure):
-            references.append(Reference(free.finished(race.leader), free, _FOREIGN_BITS, basis, freed, search.model_bits(best)))
+            references.append(
+                Reference(free.finished(race.leader), free, _FOREIGN_BITS, basis, freed, search.model_bits(best))
+            )
     return references
 
 
-def _foreign(designs: Sequence[Design], race: Race, own: list[Reference], possible: Sequence[Law], basis: str) -> list[Reference]:
+def _foreign(
+    designs: Sequence[Design], race: Race, own: list[Reference], possible: Sequence[Law], basis: str
+) -> list[Reference]:
     """The best of the other laws, unless the candidates have covered it."""
     free = replace(race.search, mean=None, spread=None)
     covered = {each.fitted.law for each in own} | ({each.law for each in race.fits} if free == race.search else set())
-    if own[0].fitted.law.binary or not (laws := [law for law in possible if law not in covered and law.title not in race.skipped]):
+    if own[0].fitted.law.binary or not (
+        laws := [law for law in possible if law not in covered and law.title not in race.skipped]
+    ):
         return []
     rival = min(own, key=lambda each: each.bits).fitted
     others = Race(free).run(designs, laws, network=False, rival=rival)
     if not others.fits or free.bits(others.leader) > own[0].bits + 50:
         return []
-    return [Reference(free.finished(others.leader), free, _FOREIGN_BITS, basis, ("error law",), race.search.model_bits(own[0].fitted))]
+    return [
+        Reference(
+            free.finished(others.leader),
+            free,
+            _FOREIGN_BITS,
+            basis,
+            ("error law",),
+            race.search.model_bits(own[0].fitted),
+        )
+    ]

@@ -24,7 +24,10 @@ def neighbours(terms: Terms, ranges: Mapping[str, Range], channel: int, near: bo
     for pair in combinations(ranges, 2):
         # Among many predictors, an interaction with neither main effect could never pay for its index.
         if len(ranges) <= 20 or factors.keys() & pair:
-            yield pair, assembled(ranges, {**{name: plain(name, ranges[name]) for name in pair}, **factors}, crossed ^ {pair})
+            yield (
+                pair,
+                assembled(ranges, {**{name: plain(name, ranges[name]) for name in pair}, **factors}, crossed ^ {pair}),
+            )
 
 
 def plain(name: str, allowed: Range) -> Factor:
@@ -48,7 +51,9 @@ def _forms(name: str, allowed: Range, current: Factor | None, channel: int, near
         degrees, splines = [1, 2, 3], [4, 8, 15]
     for log in (False, True) if allowed.loggable else (False,):
         forms = [Factor(name, "power", each, log) for each in degrees if 0 < each <= (2 if channel else HIGHEST_DEGREE)]
-        forms += [Factor(name, "spline", each, log) for each in splines if each in SPLINE_SIZES[: 5 if channel else None]]
+        forms += [
+            Factor(name, "spline", each, log) for each in splines if each in SPLINE_SIZES[: 5 if channel else None]
+        ]
         if near and log != bool(current and current.log):
             forms = [each for each in forms if each.size == max(size, 1)]
         yield from (each for each in forms if each.size < allowed.distinct)

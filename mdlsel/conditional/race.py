@@ -96,9 +96,13 @@ class Race:
             rows = len(own.design.rows)
             # More rows can make up for model bits, but hardly for a deficit in the data's own.
             deficit = search.bits(own) - best - max(0.0, search.model_bits(own) - search.model_bits(leader))
-            behind = own.design is not leader.design or deficit > (10 if own.structure.units else 10 + math.sqrt(rows) / 2)
+            behind = own.design is not leader.design or deficit > (
+                10 if own.structure.units else 10 + math.sqrt(rows) / 2
+            )
             if behind and (rival or own.structure.units):
-                self.skipped[title(own)] = f"on {rows:,} of the rows its code was {search.bits(own) - best:,.0f} bits longer"
+                self.skipped[title(own)] = (
+                    f"on {rows:,} of the rows its code was {search.bits(own) - best:,.0f} bits longer"
+                )
             elif behind and design is not last:
                 advanced.append((own, behind))
             else:

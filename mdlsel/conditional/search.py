@@ -52,11 +52,18 @@ class Search:
 
     def free(self, law: Law) -> list[int]:
         """The channels whose terms are searched."""
-        return [index for index, given in enumerate((self.mean, self.spread)) if given is None and (not index or law.can_spread)]
+        return [
+            index
+            for index, given in enumerate((self.mean, self.spread))
+            if given is None and (not index or law.can_spread)
+        ]
 
     def index_bits(self, fitted: Fitted) -> float:
         structure, ranges = fitted.structure, fitted.design.bases.ranges
-        return unit_bits(structure.units) + sum(term_bits(structure.of(each), ranges, each) for each in self.free(fitted.law))
+        return unit_bits(structure.units) + sum(
+            term_bits(structure.of(each), ranges, each) + fitted.leverage_nats[each] / LN2
+            for each in self.free(fitted.law)
+        )
 
     def model_bits(self, fitted: Fitted) -> float:
         numbers = fitted.word_bits
@@ -72,7 +79,9 @@ class Search:
         spread = structure.spread if self.spread is None else self.spread
         return Structure(structure.mean if self.mean is None else self.mean, spread if law.can_spread else ())
 
-    def fit(self, design: Design, law: Law, structure: Structure, start: Array | None = None, steps: int = 100) -> Fitted:
+    def fit(
+        self, design: Design, law: Law, structure: Structure, start: Array | None = None, steps: int = 100
+    ) -> Fitted:
         self.log.append((law, structure, len(design.rows)))
         return fit(design, law, structure, start, steps)
 
@@ -87,7 +96,7 @@ class Search:
             before, failures = best, 0
             for move in self.moves(best, near):
                 structure = best.structure.with_terms(move.channel, move.terms)
-                if move.bits > _DOUBT_BITS or failures == 4:
+                if move.bits > _DOUBT_BITS or failures == 8:
                     break
                 if structure in seen:
                     continue
@@ -150,9 +159,15 @@ class _Expansion:
         self.places, end = {}, 1
         for term in current.structure.of(channel):
             self.places[term] = np.arange(end, end := end + self.design.bases.width(term))
-        self.centre, self.precision = problem.ridge.centre[place.start], problem.ridge.precision_at(current.theta)[place]
+        self.centre, self.precision = (
+            problem.ridge.centre[place.start],
+            problem.ridge.precision_at(current.theta)[place],
+        )
         self.intercept_scale = current.prior.scale[place.start]
-        self.effect_precision, self.effect_scale = problem.effect_sd(channel) ** -2, problem.effect_scale(channel, current.theta)
+        self.effect_precision, self.effect_scale = (
+            problem.effect_sd(channel) ** -2,
+            problem.effect_scale(channel, current.theta),
+        )
 
     def at(self, terms: Terms) -> tuple[float, float, Array] | None:
         """The gain in log-likelihood, the parameters' length, and their values. None if the terms are collinear."""

@@ -107,7 +107,10 @@ class Tilted:
     def log_tails(self, levels: Array) -> Tails:
         (segment, distance), rows = locate(levels), np.arange(self.weights.shape[1])
         start, slope = (each[rows, segment] for each in self._lines)
-        inner, outer = _log_integral(start, slope, 0.0, distance), _log_integral(start, slope, distance, _LENGTH[segment])
+        inner, outer = (
+            _log_integral(start, slope, 0.0, distance),
+            _log_integral(start, slope, distance, _LENGTH[segment]),
+        )
         whole, left, right = self._cumulative
         upward = _SIDE[segment] > 0
         lower = np.logaddexp(left[rows, segment], np.where(upward, inner, outer)) - whole
