@@ -155,7 +155,7 @@ def time_large(bench: Bench) -> str:
                 path.unlink()
     return section(
         f"`mdlsel select FILE --jobs 1` on {rows:,} rows",
-        "One column of gamma(2.5) values, in one process, so that its peak is all the memory used. The floor reads the\n"
+        "One gamma(2.5) column, in one process, so that its peak is all the memory used. The floor reads the\n"
         f"file and sorts each batch. The target is under {LARGE_MEGABYTES} MB, and a ratio of at most {LARGE_TARGET}.",
         ["Input", "Order", "mdlsel", "Peak MB", "Floor", "Ratio", "Met"],
         lines,

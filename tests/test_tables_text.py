@@ -283,4 +283,4 @@ def test_one_column_fails_alone(opened):
 def test_long_whole_numbers_are_noted_where_they_round(opened):
     table = opened("x\n9007199254740993\n5\n1e300\n")
     assert numbers_of(table) == {"x": [2.0**53, 5, 1e300]}
-    assert codes_of(table) == {"rounded"}
+    assert codes_of(table) == {"precision"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NoReturn
@@ -21,6 +21,7 @@ from mdlsel.tables.table import Labels, shown
 
 #: With more columns left out than this, only a file's first sample names them.
 _REPEATED_NOTES = 20
+_LEFT_OUT = "left-out"
 
 
 def tasks_of(
@@ -31,6 +32,17 @@ def tasks_of(
         return list(_tasks(source, _gather(source, request, options, workers, advance)))
     except MdlselError as error:
         return [Task(Origin(source), error=str(error))]
+
+
+def told_once(tasks: Iterable[Task]) -> Iterator[Task]:
+    """The tasks, of which only the first of each file names the columns that were left out."""
+    told = set()
+    for task in tasks:
+        if task.origin.source in told:
+            yield replace(task, notes=tuple(note for note in task.notes if note.code != _LEFT_OUT))
+        else:
+            told |= set() if task.error else {task.origin.source}
+            yield task
 
 
 def _gather(
@@ -65,7 +77,7 @@ def _tasks(source: str, gathered: Gathered) -> Iterator[Task]:
         more = f"; and {len(left_out) - 5:,} more" if len(left_out) > 5 else ""
         hint = "; name one with --column" if set(left_out.values()) - set(KIND_REASONS.values()) else ""
         raise MdlselError("there is no column of numbers to fit" + (f" ({reasons}{more}){hint}" if reasons else ""))
-    dropped = [Note("left-out", f"column {shown(name)} was left out: {reason}") for name, reason in left_out.items()]
+    dropped = [Note(_LEFT_OUT, f"column {shown(name)} was left out: {reason}") for name, reason in left_out.items()]
     shared = []
     if gathered.ungrouped:
         rows = counted(gathered.ungrouped, "row")
@@ -100,7 +112,7 @@ def _left_out(gathered: Gathered) -> dict[str, str]:
         elif may_count and name not in gathered.errors and name in gathered.counting:
             reason = gathered.counting[name].reason(name)
             reasons |= {name: reason} if reason else {}
-    return reasons
+    return {name: reasons[name] for name in gathered.kinds or reasons if name in reasons}
 
 
 def _columns(gathered: Gathered, target: str, group: str | None) -> Columns:

@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from mdlsel.batch.files import tasks_of
+from mdlsel.batch.files import tasks_of, told_once
 from mdlsel.batch.job import Job, Origin
 from mdlsel.batch.plan import Request
 from mdlsel.batch.task import Form, Output, Task, View, perform
@@ -20,6 +20,7 @@ from mdlsel.batch.workers import Workers, usable_cores
 from mdlsel.cli import DONE, FAILED, POOR, complain, drop_output
 from mdlsel.cli.printing import print_outputs
 from mdlsel.cli.progress import Progress
+from mdlsel.engine.lineup import lineup
 from mdlsel.messages import MdlselError
 from mdlsel.report.text import title_of
 from mdlsel.tables.options import ReadOptions
@@ -54,7 +55,8 @@ class Run:
                 tasks = self._tasks(workers, progress)
                 first = list(islice(tasks, _MANY))
                 view = View(self._form(len(first)), bool(self.save), self.plot and _extension(self.plot))
-                outputs = workers.map(partial(perform, self.job, view), chain(first, tasks), _lost)
+                tasks = chain(first, tasks) if self.as_json else told_once(chain(first, tasks))
+                outputs = workers.map(partial(perform, self.job, view), tasks, _lost)
                 print_outputs(view.form, self._kept(outputs, progress), self._origins, len(self.files) > 1)
         except BrokenPipeError:
             drop_output()
@@ -74,6 +76,8 @@ class Run:
             raise MdlselError("standard input can be read only once")
         if self.plot and _extension(self.plot) not in _PLOT_FORMS:
             raise MdlselError(f"--plot takes a file that ends in .png, .svg or .pdf, not {self.plot!r}")
+        if not self.request.aligned:
+            lineup(self.job.settings.families)
         for target in filter(None, (self.save, self.plot)):
             if not os.path.isdir(os.path.dirname(target) or "."):
                 raise MdlselError(f"{target} can't be written: its folder does not exist")

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mdlsel.coding.criteria import posteriors
+from mdlsel.messages import counted
 from mdlsel.report.sketch import sketch
 from mdlsel.report.text import number, paragraph, probability, table
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from mdlsel.engine.ranking import Model, Ranking
 
 _SHOWN = 6
+_MOST_PARAMETERS = 13
 
 
 def show_ranking(ranking: Ranking) -> list[str]:
@@ -22,6 +25,8 @@ def show_ranking(ranking: Ranking) -> list[str]:
     if ranking.model0 is None:
         return blocks
     blocks.append(ranking_table(ranking))
+    if ranking.best.kind == "mixture" and len(ranking.best.params) <= _MOST_PARAMETERS:
+        blocks.append(paragraph(f"The parameters of {ranking.best.name} are {_parameters(ranking.best)}."))
     sample, drawn = getattr(ranking, "sample", None), ranking.best_family or ranking.best
     if hasattr(sample, "fine") and hasattr(drawn.distribution, "log_tails_before"):
         blocks.append(sketch(sample, drawn.distribution, _name(drawn)))  # type: ignore[arg-type]
@@ -30,11 +35,14 @@ def show_ranking(ranking: Ranking) -> list[str]:
 
 def describe(model: Model) -> str:
     """'gamma(shape=3.1, scale=2.02)'. A model with many parameters goes by its name."""
-    if model.kind != "family" or not 0 < len(model.params) <= 6:
+    if model.kind != "family" or not 0 < len(model.params) <= _MOST_PARAMETERS:
         return _name(model)
+    return f"{model.name.partition('(')[0]}({_parameters(model)})"
+
+
+def _parameters(model: Model) -> str:
     written = model.extra.get("written", {})
-    values = (f"{name}={written.get(name) or _parameter(model, name)}" for name in model.params)
-    return f"{model.name.partition('(')[0]}({', '.join(values)})"
+    return ", ".join(f"{name}={written.get(name) or _parameter(model, name)}" for name in model.params)
 
 
 def _parameter(model: Model, name: str) -> str:
@@ -59,19 +67,27 @@ def answer(ranking: Ranking) -> str:
         return f"Every value is {next(iter(best.params.values())):.15g}, so there is nothing to rank."
     if family is None:
         return f"No single family can describe these data; the best model is {_name(best)}."
-    error = "" if family.max_cdf_error is None else f"its CDF is within {_points(family.max_cdf_error)} of the data's"
+    error = [] if family.max_cdf_error is None else [f"its CDF is within {_points(family.max_cdf_error)} of the data's"]
     if best is family:
-        sure = f"The best fit is {describe(family)}, with probability {probability(family.posterior)}"
         rival = ranking.models[1]
+        sure = f"The best fit is {describe(family)}, with probability {probability(family.posterior)}"
         sure += f" ({_name(rival)} has {probability(rival.posterior)})" if rival.posterior > 0.15 else ""
-        return f"{sure}; {error}{', and ' if error else ''}neither a mixture nor model 0 beats it."
+        mixtures = any(model.kind == "mixture" for model in ranking.models)
+        ending = "neither a mixture nor model 0 beats it" if mixtures else "model 0 does not beat it"
+        return f"{sure}; {', and '.join([*error, ending])}."
+    sure = f"The best single family is {describe(family)}"
+    if sum(model.kind == "family" for model in ranking.models) > 1:
+        sure += f", with probability {probability(family_share(ranking))} among single families"
     lead = family.total_bits - best.total_bits
     winner = "model 0, the flexible benchmark," if best.kind == "model0" else best.name
-    return (
-        f"The best single family is {describe(family)}, with probability {probability(family.posterior)}; "
-        f"{error}{', ' if error else ''}but {winner} beats it by {number(lead, 3)} bits "
-        f"({number(lead / ranking.data['n'], 2)} a value)."
-    )
+    ending = f"but {winner} beats it by {number(lead, 3)} bits ({number(lead / ranking.data['n'], 2)} a value)"
+    return f"{sure}; {', '.join([*error, ending])}."
+
+
+def family_share(ranking: Ranking) -> float | None:
+    """The best single family's probability, given that one of the single families is right."""
+    bits = [model.total_bits for model in ranking.models if model.kind == "family"]
+    return float(posteriors(bits)[0]) if bits else None
 
 
 def _points(error: float) -> str:
@@ -104,14 +120,12 @@ def ranking_table(ranking: Ranking) -> str:
         for model in shown
     ]
     data, others = ranking.data, len(ranking.models) - len(shown)
-    facts = f"{data['n']:,.10g} values"
+    facts = counted(data["n"], "value")
     if isinstance(step := data.get("resolution"), float | int) and step:
-        facts += f" at a resolution of {step:g}"
-    facts += f"; {others} more ranked" * bool(others) + f"; {len(ranking.skipped)} skipped" * bool(ranking.skipped)
+        facts += f" in steps of {step:g}"
+    facts += f"; {others} more models" * bool(others) + f"; {len(ranking.skipped)} skipped" * bool(ranking.skipped)
     verdict = f"Verdict: {ranking.verdict}. {facts}."
-    return (
-        table(("Model", "Parameters", "Bits", "Behind", "Probability", "CDF error"), rows) + "\n" + paragraph(verdict)
-    )
+    return table(("Model", "Params", "Bits", "Behind", "Probability", "CDF error"), rows) + "\n" + paragraph(verdict)
 
 
 def _bits(bits: float) -> str:
@@ -129,7 +143,7 @@ def ranking_brief(ranking: Ranking) -> dict[str, str]:
     return {
         "Rows": number(ranking.data["n"]),
         "Best family": _name(family),
-        "Prob.": probability(family.posterior),
+        "Prob.": probability(family_share(ranking)),
         "Error": _percent(family.max_cdf_error),
         "Verdict": "mixture" if beaten else ranking.verdict,
     }

@@ -35,12 +35,15 @@ def sketch(sample: Sample, law: Distribution, name: str) -> str:
         return ""
     below = _cdf_within(law, sample.window)
     fitted, seen = np.diff(below(edges)), _shares(sample, edges, below)
-    top = max(seen.max(), min(fitted.max(), 2 * seen.max()))
+    second, first = np.sort(np.append(seen, 0))[-2:]
+    cut = first > 5 * second > 0 and len(seen) > 6  # a point mass would flatten all the rest
+    top = 1.5 * second if cut else max(first, min(fitted.max(), 2 * first))
     if not (top > 0 and np.isfinite(fitted).all()):
         return ""
     width = _COLUMNS // len(seen)
     lines = [_line(level, seen / top * _LINES, fitted / top * _LINES, width) for level in reversed(range(_LINES))]
     remarks = ["log scale"] * logarithmic + ["censored rows shared out"] * bool(sample.censored)
+    remarks += [f"the tallest bar ({first:.0%}) is cut"] * bool(cut)
     remarks += [f"{1 - seen.sum():.1%} of the rows lie outside"] * bool(seen.sum() < 0.9995)
     legend = "; ".join([f"█ data, • {name}", *remarks])
     return "\n".join([*lines, _axis(edges, width, sample, logarithmic), paragraph(legend, _MARGIN)])
@@ -107,7 +110,7 @@ def _axis(edges: Array, width: int, sample: Sample, logarithmic: bool) -> str:
     text = ""
     for index in range(0, len(middles), max(1, len(middles) // 6)):
         label = number(middles[index], digits)
-        start = max(0, len(_MARGIN) + index * width + width // 2 - len(label) // 2)
+        start = max(len(_MARGIN), len(_MARGIN) + index * width + width // 2 - len(label) // 2)
         if start > len(text) - (not text) and start + len(label) <= _COLUMNS + 8:
             text = text.ljust(start) + label
     return text

@@ -177,4 +177,4 @@ def check_wholes(wholes: dict[int, int], remarks: dict[str, str]) -> None:
                 f"{whole} and {other} are too long to tell apart in 64-bit floats; subtract a common offset", row
             )
         if rounded != whole:
-            remarks.setdefault("rounded", f"whole numbers as long as {whole} were rounded to about 16 digits")
+            remarks.setdefault("precision", f"whole numbers as long as {whole} were rounded to about 16 digits")
