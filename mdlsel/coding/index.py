@@ -19,7 +19,7 @@ _MIXTURE_WEIGHT = 1 / 8
 
 
 def family_weight(family: Family, counts: float = COUNTS_WEIGHT) -> float:
-    """Halved for each real parameter, and quartered for each step of rarity. A count family weighs `counts` times more."""
+    """Halved for each real parameter, and quartered for each step of rarity. Counts weigh `counts` times more."""
     rarity, real = 0 if family.fixed else family.rarity, sum(family.params[name] != "integer" for name in family.free)
     return (counts if family.discrete else 1) / 4.0**rarity / 2.0**real
 

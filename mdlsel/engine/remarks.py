@@ -16,7 +16,6 @@ from mdlsel.sample.sample import Sample
 
 #: Below this many uncensored, independent rows, laws as different as a normal and a gamma(4) are often confused.
 FEWEST_TO_DECIDE = 50
-_RIVALS = 6
 
 
 def sample_notes(sample: Sample) -> list[Note]:
@@ -40,7 +39,7 @@ def sample_notes(sample: Sample) -> list[Note]:
 
 
 def _end_note(sample: Sample, value: float) -> Note:
-    """A crowd at one end of the data is a placeholder if it lies far off, and otherwise often a limit of measurement."""
+    """A crowd at one end of the data is a placeholder if it lies far off, and otherwise often a limit."""
     x, top = sample.summary.exact.x, value == sample.extent[1]
     others = x[:-1] if top else x[1:]
     if abs(value - others[-1 if top else 0]) > others[-1] - others[0]:
@@ -92,7 +91,16 @@ def _influence_note(ranking: Ranking, sample: Sample) -> Note | None:
         # A row is suspect where it lies further from the next than that does from the five after it.
         if exact.w[end] > 1 or abs(value - following) < max(1.5 * abs(following - third), sample.spread / 2):
             continue
-        lengths = _lengths_without(float(value), families, sample)
+        # A refit can gain more than the row's own surprise, above all where the row sets a bound.
+        surprises = [-model.distribution.log_density(np.array([value]))[0] / LN2 for model in families]
+        dominant = abs(value - following) > (exact.x[-1] - exact.x[0]) / 3
+        rivals = [
+            model
+            for model, surprise in zip(families, surprises, strict=True)
+            if model.total_bits - 3 * (surprise - surprises[0]) < families[0].total_bits - 4
+            or (dominant and (model.fit.fitted_edge or model.fit.family.rarity == 0))
+        ]
+        lengths = _lengths_without(float(value), [families[0], *rivals], sample) if rivals else {}
         winner = min(lengths, key=lengths.__getitem__, default=None)
         if winner and lengths.get(families[0].name, -math.inf) - lengths[winner] > 4:
             message = f"one row drives the choice: without the value {value:.15g}, the best single family is {winner}"
@@ -101,14 +109,13 @@ def _influence_note(ranking: Ranking, sample: Sample) -> Note | None:
 
 
 def _lengths_without(value: float, families: list[Model], sample: Sample) -> dict[str, float]:
-    """Total bits, up to a constant, of the leading families and the usual ones, refitted without one row."""
+    """Total bits, up to a constant, of the families refitted without one row."""
     rest, lengths = sample.without((value,), cut=False), {}
-    for place, model in enumerate(families):
-        if place < _RIVALS or model.fit.family.rarity == 0:
-            try:
-                lengths[model.name] = model.model_bits - fit_family(model.fit.family, rest).loglik / LN2
-            except Unfit:
-                continue
+    for model in families:
+        try:
+            lengths[model.name] = model.model_bits - fit_family(model.fit.family, rest).loglik / LN2
+        except Unfit:
+            continue
     return lengths
 
 

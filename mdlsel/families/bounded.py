@@ -53,9 +53,12 @@ def _triangular_tails(x: Real, low: Real, mode: Real, high: Real) -> Tails:
 
 
 def _triangular_chart(f: Frame, left: Real, shift: Real, right: Real) -> Parameters:
-    unit = max(f.spread, (f.high.limit - f.low.limit) / 5)
-    low, high = f.low.limit - unit * fold(left), f.high.limit + unit * fold(right)
-    return low, np.clip(f.median + f.spread * shift, low, high), high
+    """Each end lies beyond the data by a share of its side, so that a mode at an end gives a right triangle."""
+    mode, ends = f.median + f.spread * shift, []
+    for sign, edge, t in ((-1, f.low, left), (1, f.high, right)):
+        side = np.maximum(sign * (edge.limit - mode), 0) + (1e-9 * f.spread if edge.sharp else edge.reach)
+        ends.append(edge.limit + sign * side * fold(t))
+    return ends[0], np.clip(mode, *ends), ends[1]
 
 
 def _kumaraswamy_chart(f: Frame, t: Real, stretch: Real) -> Parameters:
@@ -94,7 +97,7 @@ FAMILIES = (
         bounds=lambda low, mode, high: (low, high),
         chart=_triangular_chart,
         axes=(FOLDED, FREE, FOLDED),
-        starts=[(0.2, 0, 0.2), (0.8, 0, 0.8)],
+        starts=[(0.15, 0, 0.15), (0.45, 0, 0.45), (0.9, 0, 0.9)],
         scipy=lambda low, mode, high: ("triang", {"c": (mode - low) / (high - low), "loc": low, "scale": high - low}),
         kink="mode",
         rarity=1,

@@ -12,12 +12,12 @@ from mdlsel.families.real import Parameters
 from mdlsel.families.special import (
     Tails,
     beta_tails,
-    from_smaller,
     from_upper,
     gamma_tails,
     log_betainc,
     log_gamma_logpdf,
     logit_beta_logpdf,
+    summed_tails,
 )
 
 #: The beta-binomial's CDF is a sum over all its values, so their number is limited.
@@ -58,16 +58,6 @@ def _negative_binomial_chart(f: Moments, t: Real, shift: Real) -> Parameters:
 
 def _beta_binomial_logpmf(k: Real, n: Real, a: Real, b: Real) -> Array:
     return sp.betaln(k + a, n - k + b) - sp.betaln(k + 1, n - k + 1) - (sp.betaln(a, b) + np.log(n + 1))
-
-
-def _beta_binomial_tails(k: Real, n: Real, a: Real, b: Real) -> Tails:
-    values = np.arange(int(min(np.nanmax(n), MOST_TRIALS)) + 2.0)
-    masses = np.atleast_2d(np.where(values <= n, _beta_binomial_logpmf(values, n, a, b), -np.inf))
-    index = np.clip(np.nan_to_num(np.rint(k)), 0, len(values) - 2).astype(int)
-    lower = np.logaddexp.accumulate(masses, axis=1)[:, index]
-    upper = np.logaddexp.accumulate(masses[:, ::-1], axis=1)[:, ::-1][:, index + 1]
-    shape = np.broadcast(k, n, a, b).shape
-    return from_smaller(np.minimum(lower, upper).reshape(shape), (lower < upper).reshape(shape))
 
 
 def _beta_binomial_chart(f: Frame, t: Real, spread: Real, shift: Real) -> Parameters:
@@ -161,7 +151,7 @@ FAMILIES = (
         "beta-binomial",
         {"n": "integer", "a": "shape", "b": "shape"},
         _beta_binomial_logpmf,
-        _beta_binomial_tails,
+        lambda k, n, a, b: summed_tails(_beta_binomial_logpmf, k, n, n, a, b),
         "counts",
         bounds=lambda n, a, b: (0.0, n),
         chart=_beta_binomial_chart,

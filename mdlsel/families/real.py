@@ -167,7 +167,7 @@ def _asymmetric_laplace_chart(f: Frame, t: Real, shift: Real, stretch: Real) -> 
     """The best κ and scale for each location (Kotz, Kozubowski and Podgórski 2001, section 3.5)."""
     location = f.median + f.spread * shift
     excess = f.average(np.maximum(f.x - location, 0))
-    above, below = (np.sqrt(np.maximum(e, 1e-12 * f.spread)) for e in (excess, excess - (f.mean - location)))
+    above, below = (np.sqrt(np.maximum(e, 1e-12 * f.spread + f.step / 400)) for e in (excess, excess - (f.mean - location)))
     kappa = np.sqrt(below / above) * np.exp(t)
     return kappa, location, (kappa * above**2 + below**2 / kappa) * np.exp(stretch)
 

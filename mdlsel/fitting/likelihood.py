@@ -56,7 +56,8 @@ class Likelihood:
             self._rule = self._by_tails
         elif cells.n * (step / spread) ** 2 > 1e-3:
             self._rule = self._by_quadrature
-            self._nodes = np.concatenate([cells.x - _GAUSS_OFFSET * step, cells.x, cells.x + _GAUSS_OFFSET * step])
+            nodes = np.add.outer(np.array([-1, 0, 1]) * (_GAUSS_OFFSET * step), cells.x)
+            self._nodes = np.concatenate([low[:1], nodes.ravel(), high[rows - 1 : rows]])
         else:
             self._rule = self._by_density
 
@@ -95,9 +96,11 @@ class Likelihood:
     def _by_quadrature(self, params: Sequence[Real]) -> Array:
         x, step = self.cells.x, self.cells.step
         values = self._log_density(self._nodes, params)
-        middle = values[..., len(x) : -len(x)]
-        left, right = values[..., : len(x)] - middle, values[..., -len(x) :] - middle
+        left, middle, right = (values[..., 1 + i * len(x) : 1 + (i + 1) * len(x)] for i in range(3))
+        left, right = left - middle, right - middle
         rough = ~((np.abs(left + right) < 0.02) & (np.abs(left) < 0.4))
+        # A law that is nearly bounded can drop off a cliff just inside the outermost cells.
+        rough[..., [0, -1]] |= ~(np.abs(values[..., [0, -1]] - middle[..., [0, -1]]) < 0.6)
         # Parameters that rule out the most central cell are hopeless, and need no better values.
         rough &= np.isfinite(middle[..., len(x) // 2, None]) | (len(x) < 8)
         rough = self._near_ends(params, 1) | rough.reshape(-1, len(x)).any(0)

@@ -154,7 +154,7 @@ class _Grower:
         places, widths = [], []
         for share in (0.03, 0.1):
             centres = np.linspace(share / 4, 1 - share / 4, 24 if share < 0.1 else 12)
-            low, middle, high = weighted_quantiles(y, shares, np.clip(centres + [[-share], [0], [share]], 0, 1))
+            low, middle, high = weighted_quantiles(y, shares, np.clip(centres + share * np.c_[[-1, 0, 1]], 0, 1))
             places.append(middle)
             widths.append(np.minimum(high - middle, middle - low) + (high - low) / 8)
         mean = np.concatenate(places)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -39,7 +40,10 @@ def fit_family(family: Family, sample: Sample, beat: float = -math.inf) -> Fit:
     surface, peak = _search(family, sample, beat)
     if any(family.params[name] == "integer" for name in family.free):
         return _with_whole_numbers(family, surface, peak, sample)
-    return _described(family, surface, peak, sample)
+    fit = _described(family, surface, peak, sample)
+    if fit.loglik > beat:
+        _check_spike(fit.params, sample)
+    return fit
 
 
 def _stated(family: Family, sample: Sample) -> Fit:
@@ -105,7 +109,6 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
     loglik = float(replace(surface, spaced=())(t[None])[0]) if surface.spaced else float(peak.value)
     if not (np.isfinite(table[0]).all() and math.isfinite(loglik) and np.isfinite(peak.information).all()):
         raise Unfit("its parameters leave the range of floating-point numbers")
-    _check_spike(member.params, sample)
     smooth = np.array([axis.prior != "edge" for axis in axes])
     precision = np.array([axis.precision for axis in axes])
     log_prior = sum(axis.log_prior(each) for axis, each in zip(axes, t, strict=True) if axis.prior != "edge")
@@ -152,7 +155,7 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
     )
 
 
-def _check_spike(params: dict[str, float], sample: Sample) -> None:
+def _check_spike(params: Mapping[str, float], sample: Sample) -> None:
     """A heavy-tailed law can put a spike on a repeated value, and then its likelihood has no maximum."""
     if "location" in params and params["scale"] < max(sample.step / 20, 1e-9 * sample.spread):
         for value in sample.ties[np.abs(sample.ties - params["location"]) <= sample.step + 1e-6 * sample.spread]:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mdlsel.arrays import Array, Real
+from mdlsel.arrays import Array, Real, weighted_quantiles
 from mdlsel.families.family import Family
 from mdlsel.families.frame import Frame
 from mdlsel.fitting.fit import Unfit
@@ -21,6 +21,7 @@ from mdlsel.sample.sample import Sample
 #: A bound this near to the outermost row, as a share of the distance to the next, is falling into a pole.
 _POLE = 0.02
 _SCAN = 13
+_SHARES = np.array([0, 0.01, 0.04, 0.1, 0.2, 0.35, 0.65, 0.8, 0.9, 0.96, 0.99, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,13 @@ class Surface:
         abandon = (lambda t: bool(self.poles(t))) if self.family.poles else None
         return maximise(self, differences(self, np.full(len(start), STEP)), start, box, beat=beat, abandon=abandon)
 
+    def promise(self, peak: Local) -> float:
+        """What a Newton step would gain on this surface, from the top of one that is nearly the same."""
+        free = (peak.t > self.box.low) & (peak.t < self.box.high)
+        values = self(peak.t + STEP * np.concatenate([np.eye(len(free)), -np.eye(len(free))])).reshape(2, -1)
+        here = peak._replace(gradient=(values[0] - values[1]) / (2 * STEP))
+        return float(here.gradient @ _step(here, free)) / 2
+
     def poles(self, t: Array) -> tuple[int, ...]:
         """The ends at which a fitted bound has closed in on the outermost row."""
         ends = zip((0, -1), (self.frame.low, self.frame.high), self.family.support(*self.values(t)), strict=True)
@@ -106,9 +114,11 @@ def summit(family: Family, frame: Frame, sample: Sample, beat: float = -np.inf) 
     """The maximum, found in the coarse view and confirmed in the fine one, with the surface that it is the top of."""
     surface = Surface(family, frame, sample.coarse)
     starts = np.array(family.starts or [[0.0] * len(family.axes)], dtype=float)
-    start = starts[np.argmax(surface(starts))] if len(starts) > 1 else starts[0]
     if family.kink:
-        return _summit_with_kink(surface, start, sample)
+        return _summit_with_kink(surface, starts, sample)
+    if not (frame.low.sharp and frame.high.sharp) and any(edges := [axis.prior == "edge" for axis in family.axes]):
+        starts = np.concatenate([starts + angle * np.array(edges) for angle in (0, 0.7, 1.2, 1.5)])
+    start = starts[np.argmax(surface(starts))] if len(starts) > 1 else starts[0]
     peak = surface.climb(start, beat=beat)
     if peak.value == -np.inf:
         raise Unfit("it gives some of the values no probability")
@@ -119,28 +129,44 @@ def summit(family: Family, frame: Frame, sample: Sample, beat: float = -np.inf) 
     if sample.fine is not sample.coarse:
         surface = replace(surface, cells=sample.fine)
         value = float(surface(peak.t[None])[0])
-        # An error e in the value comes with a like error in the slope, which costs about e²/n at the top.
-        agrees = abs(value - peak.value) < 0.01 * math.sqrt(sample.n)
-        peak = peak._replace(value=value) if agrees else surface.climb(peak.t, beat=beat)
+        if not abs(value - peak.value) < 3e-4 and not (surface.promise(peak) < 0.003 or value + 50 < beat):
+            return surface, surface.climb(peak.t, beat=beat)
+        peak = peak._replace(value=value)
     return surface, peak
 
 
-def _summit_with_kink(surface: Surface, t: Array, sample: Sample) -> tuple[Surface, Local]:
+def _summit_with_kink(surface: Surface, starts: Array, sample: Sample) -> tuple[Surface, Local]:
     """Newton's method can't cross a corner, so its place is scanned for, in turn with steps in the rest."""
-    axis = surface.family.free.index(surface.family.kink)
-    t, value = surface.scan(t, axis, 1.0, 2)
-    if value == -np.inf:
+    axis, frame = surface.family.free.index(surface.family.kink), surface.frame
+    places = np.unique(weighted_quantiles(frame.x, frame.shares, _SHARES))
+    trials = np.repeat(starts, len(places), axis=0)
+    trials[:, axis] = np.tile((places - frame.median) / frame.spread, len(starts))
+    trials = np.concatenate([starts, trials])
+    peak = surface.climb(trials[np.argmax(surface(trials))], pinned=axis)
+    if peak.value == -np.inf:
         raise Unfit("it gives some of the values no probability")
-    peak = surface.climb(t, pinned=axis)
-    for cells, reach in ((sample.coarse, 1.0), (sample.fine, 0.06), (sample.fine, 0.01), (sample.fine, 0.01)):
-        surface, before = replace(surface, cells=cells), peak.t[axis]
-        t, value = surface.scan(peak.t, axis, reach, 2 if reach == 1 else 8)
-        if t[axis] != before or reach == 0.06:
-            peak = surface.climb(t, pinned=axis)
-        if reach < 1 and peak.value - value < 0.02:
+    for _ in range(3):
+        t, value = surface.scan(peak.t, axis, 1.0, 2)
+        if value < peak.value + 0.002 * math.sqrt(sample.n):
             break
-    if sample.grainy or sample.censored or sample.window is not None:
-        peak = surface.climb(peak.t)
+        peak = surface.climb(t, pinned=axis)
+    surface, others = replace(surface, cells=sample.fine), np.arange(len(t)) != axis
     # Over a few standard errors, the corner's observed information is the expected one.
-    steps = np.where(np.arange(len(t)) == axis, min(3 / math.sqrt(sample.n), 0.5), STEP)
-    return surface, differences(surface, steps)(peak.t)._replace(converged=True)
+    local = differences(surface, np.where(others, STEP, min(3 / math.sqrt(sample.n), 0.5)))
+    if sample.grainy or sample.censored or sample.window is not None:
+        t = surface.climb(surface.scan(t, axis, 0.06, 8)[0], pinned=axis).t
+        t = surface.climb(t).t
+    for reach in (0.06, 0.01, 0.01, 0.01, 0.01, 0.01):
+        peak = local(surface.scan(t, axis, reach, 8)[0])
+        trials = np.clip(peak.t + np.array([_step(peak, others), _step(peak, others | True)]), *surface.box[1:])
+        best = int(np.argmax(values := surface(trials)))
+        t, gain = trials[best], values[best] - peak.value
+        if not gain > 0.01:
+            break
+    return surface, peak._replace(converged=True, **({"t": t, "value": values[best]} if gain > 0 else {}))
+
+
+def _step(here: Local, free: Array) -> Array:
+    """Newton's step in some of the coordinates."""
+    sizes, axes = np.linalg.eigh(np.nan_to_num(here.information) * np.outer(free, free))
+    return axes @ np.clip((here.gradient * free) @ axes / np.maximum(np.abs(sizes), 1e-6), -0.5, 0.5)

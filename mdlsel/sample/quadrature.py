@@ -3,6 +3,8 @@
 The values are cut into runs, and each run is replaced by its own Gauss quadrature (Golub and Welsch 1969).
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from mdlsel.arrays import Array, ignoring_overflow
@@ -80,7 +82,7 @@ def _power_sums(x: Array, w: Array, bounds: Array, middle: Array, half: Array, p
     """Σ w·u^p over each run, for u the values mapped to [-1, 1]."""
     sums = np.empty((powers, len(bounds) - 1))
     groups = np.unique(np.searchsorted(bounds, np.append(np.arange(0, len(x), _BLOCK), len(x))))
-    for a, b in zip(groups[:-1], groups[1:], strict=True):
+    for a, b in pairwise(groups):
         lengths, rows = np.diff(bounds[a : b + 1]), slice(bounds[a], bounds[b])
         u = x[rows] - np.repeat(middle[a:b], lengths)
         u /= np.repeat(half[a:b], lengths)
