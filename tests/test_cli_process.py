@@ -32,7 +32,21 @@ def test_help_needs_no_numpy(command):
 def test_select_imports_nothing_slow(file):
     slow = {"scipy.stats", "scipy.optimize", "scipy.linalg", "pandas", "matplotlib", "pyarrow.compute", "rich"}
     modules = imported("select", DATA / file)
-    assert "numpy" in modules and not modules & (slow | {"concurrent.futures.process"})
+    assert "numpy" in modules and not modules & (slow | {"concurrent.futures.process", "scipy.special"})
+
+
+def test_the_shortcut_gives_scipys_own_functions():
+    code = """
+from mdlsel.cli.startup import defer_special
+defer_special()
+from scipy import special as quick
+loaded = {name: value for name, value in vars(quick).items() if not name.startswith("_")}
+assert "gammainc" in loaded and "logsumexp" not in loaded and quick.logsumexp([0.0]) == 0
+import scipy.special, scipy.stats
+assert all(value is getattr(scipy.special, name) for name, value in loaded.items())
+assert abs(scipy.stats.gamma(1).median() - 0.693147) < 1e-6
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("arguments", [["choose"], ["select"], ["select", "x.csv", "--criterion", "best"], []])

@@ -9,6 +9,7 @@ import click
 
 from mdlsel.batch.job import Job
 from mdlsel.cli import options as shared
+from mdlsel.cli.startup import defer_special
 from mdlsel.engine.settings import Settings
 from mdlsel.messages import MdlselError
 from mdlsel.tables.options import ReadOptions
@@ -62,6 +63,7 @@ def analysis(
         command.params = [files, *by_name.values()]
 
         def callback(**values: Any) -> None:
+            defer_special()
             settings = shared.build(Settings, values)
             part = next((part for part in _SEVERAL_COLUMNS if values[part]), None)
             _refuse_strays(extras, part)
