@@ -35,7 +35,10 @@ def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "au
     smoothed = without_heaps(sample)
 
     def allows(law: Distribution) -> bool:
-        return smoothed is sample or math.isfinite(log_likelihood(law, sample.without(sample.masses).fine))
+        """Widened cells can hide a row that the law rules out."""
+        if smoothed is sample:
+            return True
+        return math.isfinite(log_likelihood(law, (sample.without(sample.masses) if sample.masses else sample).fine))
 
     discrete = is_counts(sample) or (bool(references) and references[0].fit.law.discrete)
     found = search(Builder(smoothed, criterion, discrete), references, benchmark, allows)
