@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from mdlsel.arrays import Array
-from mdlsel.batch.saved_rows import Values, carried, column_name, read_rows, several_columns, truncation_notes
+from mdlsel.batch.saved_rows import Answering, Values, carried, column_name, needs, several_columns, truncation_notes
 from mdlsel.messages import MdlselError, Note
 from mdlsel.store import ModelFile, SavedModel
+from mdlsel.store.laws import kind_of
 from mdlsel.tables.table import Labels, Table
 
 _BATCH_CELLS = 1 << 19
@@ -49,7 +50,7 @@ class Draws:
 
     def batches(self, size: int) -> Iterator[dict[str, Values]]:
         """`size` rows for each group."""
-        if any(several_columns(model).needs(model.distribution, "sample") != ([], []) for model in self._several()):
+        if any(any(needs(model, "sample")) for model in self.models):
             raise MdlselError("a conditional model needs its predictors: give a file of them with --given")
         blocks: dict[tuple[str | None, str | None], list[SavedModel]] = {}
         repeated = len({(model.column, model.group) for model in self.models}) < len(self.models)
@@ -63,26 +64,22 @@ class Draws:
                 rows = min(most, size - start)
                 columns: dict[str, Any] = {name: np.full(rows, np.nan) for name in self._whole if len(blocks) > 1}
                 for model in models:
-                    columns |= self._drawn(model, rows, complete=len(self.models) == len(blocks) * len(models))
+                    columns |= self._drawn(model, rows)
                 yield carried({key: [name] * rows for key, name in keys.items()}, columns)
 
-    def _several(self) -> list[SavedModel]:
-        return [model for model in self.models if not model.univariate]
-
-    def _drawn(self, model: SavedModel, rows: int, complete: bool) -> dict[str, Any]:
+    def _drawn(self, model: SavedModel, rows: int) -> dict[str, Any]:
         if not model.univariate:
             return several_columns(model).draw(model, rows, self._streams[model], None)
         values = model.recorded(self._laws[model].rvs(rows, self._streams[model]), self.rounded)
         name = column_name(model)
-        return {name: values.astype(np.int64) if self._whole[name] and complete else values}
+        return {name: values.astype(np.int64) if self._whole[name] else values}
 
-    def given(self, table: Table) -> Iterator[dict[str, Values]]:
+    def given(self, table: Table, by: str | None) -> Answering:
         """One draw for each row of a table of predictors."""
-        if len(self._several()) < len(self.models):
+        if not all(kind_of(model.distribution) == "conditional" for model in self.models):
             raise MdlselError("--given is for models that were fitted with --given")
 
         def answer(model: SavedModel, columns: dict[str, Array | Labels], rows: int) -> dict[str, Values]:
             return several_columns(model).draw(model, rows, self._streams[model], columns)
 
-        needs = {model: several_columns(model).needs(model.distribution, "sample") for model in self.models}
-        return read_rows(table, needs, answer, by=self.file.by, prefixed=False)
+        return Answering(table, self.models, "sample", answer, by)
