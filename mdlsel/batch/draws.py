@@ -46,7 +46,7 @@ class Draws:
     def _gives_integers(self, model: SavedModel) -> bool:
         law = self._laws[model]
         whole = law.discrete or (model.whole and self.rounded is not False)
-        return whole and bool((np.abs(law.at_levels(np.array([-40.0, 40.0]))) < 2.0**63).all())
+        return whole and bool((np.abs([law.ppf(1e-18), law.isf(1e-18)]) < 2.0**63).all())
 
     def batches(self, size: int) -> Iterator[dict[str, Values]]:
         """`size` rows for each group."""

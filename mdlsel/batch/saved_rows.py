@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from mdlsel.arrays import Array
+from mdlsel.arrays import EMPTY, Array
 from mdlsel.messages import MdlselError, Note, counted
 from mdlsel.store import SavedModel
 from mdlsel.store.laws import kind_of, plug_in
@@ -100,7 +101,11 @@ class Answering:
     def __iter__(self) -> Iterator[dict[str, Values]]:
         numbers, labels = ({name: None for each in self._needs.values() for name in each[i].values()} for i in (0, 1))
         labels |= {name: None for name in self._kept if name not in numbers or name == self._by}
-        for batch in self._table.batches(list(numbers), list(labels)):
+        batches = self._table.batches(list(numbers), list(labels))
+        # A table without rows still gets its headings.
+        no_labels = Labels(np.empty(0, np.int32), [])
+        nothing = Batch(0, dict.fromkeys(numbers, EMPTY), dict.fromkeys(labels, no_labels), str)
+        for batch in chain([next(batches, nothing)], batches):
             for error in self._table.errors.values():
                 raise error
             shown_names = dict.fromkeys([*self._kept, *labels, *numbers])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlsel.arrays import Array
+from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.families.interpolant import Interpolant
 from mdlsel.families.roots import Rising, between, converge
 
@@ -46,6 +46,7 @@ class Quantiles:
         self._atoms = np.array(list(atoms), dtype=float)
         self._tables: dict[int, Interpolant] = {}
 
+    @ignoring_overflow()
     def __call__(self, levels: Array) -> Array:
         if len(levels) < MANY:
             return self._solve(levels)

@@ -24,8 +24,18 @@ from mdlsel.messages import MdlselError
 from mdlsel.store.fields import Damaged, Fields, Json, finite_or_null
 from mdlsel.store.members import dump_member, read_member, read_outside_member
 
-#: Laws of several columns. The package of each has a module `saved`, with `dump(law)` and `load(node)`.
+#: Laws of several columns. The package of each has a module `saved`, with `dump`, `load`, `needs`, `score`
+#: and `draw`.
 SEVERAL_COLUMNS = ("conditional", "joint")
+
+
+def kind_of(law: Any) -> str | None:
+    """Which of `SEVERAL_COLUMNS` a law is, if any."""
+    return next((kind for kind in SEVERAL_COLUMNS if type(law).__module__.startswith(f"mdlsel.{kind}.")), None)
+
+
+def plug_in(kind: str | None) -> Any:
+    return import_module(f"mdlsel.{kind}.saved")
 
 
 def dump_law(law: Any) -> Json:
@@ -55,9 +65,8 @@ def dump_law(law: Any) -> Json:
         case MaxEntropy():
             lists = {"multipliers": law.multipliers.tolist(), "edges": law.edges.tolist()}
             return {"kind": "maximum-entropy", "centre": float(law.centre), "scale": float(law.scale), **lists}
-    for kind in SEVERAL_COLUMNS:
-        if type(law).__module__.startswith(f"mdlsel.{kind}."):
-            return {**import_module(f"mdlsel.{kind}.saved").dump(law), "kind": kind}
+    if kind := kind_of(law):
+        return {**plug_in(kind).dump(law), "kind": kind}
     raise MdlselError(f"a law of the class {type(law).__name__} can't be saved")
 
 
@@ -71,7 +80,7 @@ def read_any_law(node: Fields, families: Sequence[Family] = ()) -> Any:
     if kind not in SEVERAL_COLUMNS:
         return read_law(node, families)
     try:
-        return import_module(f"mdlsel.{kind}.saved").load(node.values)
+        return plug_in(kind).load(node.values)
     except MdlselError:
         raise
     except (LookupError, TypeError, ValueError) as error:
