@@ -1,0 +1,133 @@
+"""Any univariate law of scipy.stats as a family, `scipy:NAME`."""
+
+from __future__ import annotations
+
+import difflib
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from scipy import stats
+
+from mdlsel.families.catalogue import CATALOGUE
+from mdlsel.families.family import Family, Kind, ScipyLaw
+from mdlsel.families.scipy_charts import CORNERED, ContinuousChart, DiscreteChart
+from mdlsel.families.scipy_formulas import Continuous, Discrete
+from mdlsel.messages import MdlselError
+
+_CIRCULAR = ("vonmises", "wrapcauchy")
+#: The laws that another candidate of `all` holds, once loc and scale are free.
+_HELD = {
+    **{alias: family.name for family in CATALOGUE.values() if family.domain != "positive" for alias in family.aliases},
+    **{name: name for name in ("uniform", "bernoulli", "poisson", "zipf")},
+    **dict.fromkeys(("gamma", "chi2", "erlang"), "shifted-gamma"),
+    **dict.fromkeys(("lomax", "pareto"), "scipy:genpareto"),
+    "beta": "scaled-beta",
+    "chi": "scipy:nakagami",
+    "expon": "shifted-exponential",
+    "geom": "zero-truncated-geometric",
+    "invweibull": "gev",
+    "lognorm": "shifted-lognormal",
+    "mielke": "scipy:burr",
+    "pearson3": "shifted-gamma or mirrored-gamma",
+    "planck": "geometric",
+    "reciprocal": "scipy:loguniform",
+    "weibull_min": "shifted-weibull",
+}
+#: scipy takes 30 µs to 7 ms for each value of their density.
+_SLOW = (
+    "irwinhall",
+    "ksone",
+    "kstwo",
+    "levy_stable",
+    "studentized_range",
+    "nchypergeom_fisher",
+    "nchypergeom_wallenius",
+)
+
+
+@cache
+def _laws() -> dict[str, Any]:
+    kinds = (stats.rv_continuous, stats.rv_discrete)
+    return {name: law for name in sorted(stats.__all__) if isinstance(law := getattr(stats, name), kinds)}
+
+
+def _refusal(name: str) -> str | None:
+    """Why there is no family for this name, if there is none."""
+    if name in _CIRCULAR:
+        return f"scipy:{name} is a law of angles, and mdlsel fits laws on the line"
+    if name == "poisson_binom":
+        return "scipy:poisson_binom takes a list of probabilities, and a family's parameters are single numbers"
+    if name in _laws():
+        return None
+    if name in stats.__all__ and type(getattr(stats, name)).__module__ == "scipy.stats._multivariate":
+        return f"scipy:{name} is a multivariate law, and a family describes one column"
+    near = difflib.get_close_matches(name, _laws(), 1)
+    return f"scipy.stats has no law {name[:60]!r}" + (f"; did you mean scipy:{near[0]}?" if near else "")
+
+
+def has_law(name: str) -> bool:
+    return _refusal(name) is None
+
+
+@cache
+def scipy_family(name: str) -> Family:
+    """The law with all its shapes free, and a continuous one with loc and scale too. A discrete one's loc is 0."""
+    if refusal := _refusal(name):
+        raise MdlselError(refusal)
+    law = _laws()[name]
+    shapes = {shape.name: _kind(name, shape) for shape in law._shape_info()}
+    params: dict[str, Kind]
+    formulas: Continuous | Discrete
+    chart: ContinuousChart | DiscreteChart
+    if isinstance(law, stats.rv_discrete):
+        formulas, chart, params = Discrete(law), DiscreteChart(law), {**shapes, "loc": "location"}
+        signed = name == "randint" or "integer" not in shapes.values()
+        rest: dict[str, Any] = {"domain": "integers" if signed else "counts", "fixed": {"loc": 0.0}}
+    else:
+        formulas = Continuous(law)
+        chart = ContinuousChart(formulas)
+        start: Kind = "lower" if chart.starts_at_zero else "upper" if law.b == 0 else "location"
+        params = {**shapes, "loc": start, "scale": "scale"}
+        rest = {"poles": chart.poles, "kink": "loc" if name in CORNERED else None}
+
+    def in_scipy(*p: float) -> ScipyLaw:
+        whole = [kind == "integer" or (kind == "location" and "fixed" in rest) for kind in params.values()]
+        return name, {key: int(value) if own else value for key, value, own in zip(params, p, whole, strict=True)}
+
+    return Family(
+        f"scipy:{name}",
+        params,
+        formulas.logpdf,
+        formulas.tails,
+        bounds=formulas.bounds,
+        chart=chart,
+        axes=chart.axes,
+        starts=chart.starts,
+        scipy=in_scipy,
+        **rest,
+    )
+
+
+def _kind(name: str, shape: Any) -> Kind:
+    if shape.integrality and name != "nbinom":
+        return "integer"
+    low, high = shape.endpoints
+    if (low, high) == (0, 1):
+        return "probability"
+    return "shape" if low >= 0 and not shape.inclusive[0] else "real"
+
+
+@cache
+def scipy_families() -> tuple[Family, ...]:
+    """The laws that `all` adds. Those that are held twice or are slow carry that as their objection."""
+    return tuple(_unasked(name) for name in _laws() if has_law(name))
+
+
+def _unasked(name: str) -> Family:
+    family = scipy_family(name)
+    if name in _HELD:
+        return replace(family, objection=lambda f: f"its laws take part as {_HELD[name]}")
+    if name in _SLOW:
+        return replace(family, objection=lambda f: f"it is too slow to fit unasked: name it with -f scipy:{name}")
+    return family
