@@ -14,14 +14,15 @@ CANDIDATES_BITS = -math.log2(1 - MODEL_0_SHARE)
 #: The weight of a candidate with point masses, beside the plain one.
 MASS_WEIGHT = 1 / 16
 COUNTS_WEIGHT = 4.0
+_BY_RARITY = (1, 1 / 10, 1 / 32)
 #: The weight of all sizes of one kind of mixture.
-_MIXTURE_WEIGHT = 1 / 8
+_MIXTURE_WEIGHT = 1 / 4
 
 
 def family_weight(family: Family, counts: float = COUNTS_WEIGHT) -> float:
-    """Halved for each real parameter, and quartered for each step of rarity. Counts weigh `counts` times more."""
+    """Halved for each real parameter, and less for a rare family. Counts weigh `counts` times more."""
     rarity, real = 0 if family.fixed else family.rarity, sum(family.params[name] != "integer" for name in family.free)
-    return (counts if family.discrete else 1) / 4.0**rarity / 2.0**real
+    return (counts if family.discrete else 1) * _BY_RARITY[rarity] / 2.0**real
 
 
 def counts_weight(sample: Sample) -> float:
@@ -32,5 +33,5 @@ def counts_weight(sample: Sample) -> float:
 
 
 def mixture_weight(components: int | None = None) -> float:
-    """Halved for each further component. Without a size, the weight of all sizes."""
-    return _MIXTURE_WEIGHT / (1 if components is None else 2.0 ** (components - 1))
+    """1/(k(k - 1)) for k components, which adds up to 1. Without a size, the weight of all sizes."""
+    return _MIXTURE_WEIGHT / (1 if components is None else components * (components - 1))

@@ -100,7 +100,6 @@ FAMILIES = (
         starts=[(0.15, 0, 0.15), (0.45, 0, 0.45), (0.9, 0, 0.9)],
         scipy=lambda low, mode, high: ("triang", {"c": (mode - low) / (high - low), "loc": low, "scale": high - low}),
         kink="mode",
-        rarity=1,
         aliases=("triang",),
     ),
     Family(

@@ -25,6 +25,8 @@ class Neighbourhood:
     scores: Callable[[Array], Array]
     #: (t, one vector a row) → the log-likelihood plus the log prior, up to a constant. None where it is not at hand.
     log_posterior: Callable[[Array], Array] | None = None
+    #: (t, one vector a row) → all the parameters of the fit's family, one set a row. None where there is no family.
+    values_at: Callable[[Array], Array] | None = None
 
 
 @dataclass(frozen=True, eq=False)

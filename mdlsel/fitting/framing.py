@@ -63,7 +63,8 @@ def objection(family: Family, sample: Sample) -> str | None:
     if not free:
         return None
     if not family.discrete and free > 1:
-        if frame.high.limit <= frame.low.limit and not all(axis.prior == "edge" for axis in family.axes):
+        flat = all(axis.prior == "edge" for axis in family.axes) and not sample.censored
+        if frame.high.limit <= frame.low.limit + 1e-6 * sample.step and not flat:
             return "the rows don't show a spread: all their cells meet in one point"
         if family.domain != "real" and frame.sd < 1e-5 * frame.mean:
             return "the values lie too far from 0 for their spread"

@@ -179,10 +179,10 @@ class _Grower:
         t, law = peak.t, self._law(peak.t)
         log_weights, means, log_sds = unpack(t)
         size, weights, sds = len(means), np.exp(log_weights), np.exp(log_sds)
-        place = FREE._replace(scale=math.sqrt(max(self.sd, 1.0)))
+        place, width = FREE._replace(scale=0.85 * math.sqrt(max(self.sd, 1.0))), FREE._replace(scale=0.7)
         log_prior = math.lgamma(size) + math.lgamma(size + 1) + log_weights.sum()  # any order of the components will do
-        log_prior += float(np.sum(place.log_prior(means) + FREE.log_prior(log_sds + 0.5 * math.log(size))))
-        precision = np.repeat([0.4, place.precision, FREE.precision], [size - 1, size, size])
+        log_prior += float(np.sum(place.log_prior(means) + width.log_prior(log_sds + 0.7 * math.log(size))))
+        precision = np.repeat([0.4, place.precision, width.precision], [size - 1, size, size])
         nats, covariance = laplace_nats(peak.information, precision, log_prior)
         slopes = (weights[:, None] * (np.eye(size) - weights))[:, 1:]
         weight_errors = np.sqrt(((slopes @ covariance[: size - 1, : size - 1]) * slopes).sum(1))

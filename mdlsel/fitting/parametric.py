@@ -16,6 +16,7 @@ from mdlsel.families.composite import within
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.family import FREE, Family, Member
 from mdlsel.families.fixing import centred, fix, guesses
+from mdlsel.families.special import softplus
 from mdlsel.fitting.fit import Fit, Neighbourhood, Unfit
 from mdlsel.fitting.framing import frame_of, objection, within_bounds
 from mdlsel.fitting.likelihood import Likelihood, log_likelihood, log_window
@@ -119,13 +120,16 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
         name = family.free[i]
         errors[name] = width = _edge_width(member, surface, family.params[name] == "lower", sample)
         # The edge's coordinate got the cost of an undetermined one, which is taken back.
-        nats += math.log1p(sample.spread * math.exp(-FREE.log_prior(0)) / width) - axes[i].log_prior(0)
+        nats += float(softplus(np.log(sample.spread) - np.log(width) - FREE.log_prior(0))) - axes[i].log_prior(0)
         edge = surface.frame.low if family.params[name] == "lower" else surface.frame.high
         covariance[i, i] = min(width / (sample.spread if edge.sharp else edge.reach), 1.0)
 
+    @ignoring_overflow()
+    def values_at(rows: Array) -> Array:
+        return np.concatenate(np.broadcast_arrays(*surface.params(np.clip(rows, *surface.box[1:]))), axis=1)
+
     def law_at(point: Array) -> Distribution:
-        with ignoring_overflow():
-            return within(family(*surface.values(np.clip(point, surface.box.low, surface.box.high))), *sample.bounds)
+        return within(family(*values_at(point[None])[0]), *sample.bounds)
 
     @ignoring_overflow()
     def scores(x: Array) -> Array:
@@ -137,7 +141,11 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
     def log_posterior(rows: Array) -> Array:
         view = surface if family.kink else replace(surface, cells=sample.coarse)
         inside = ((rows >= surface.box.low) & (rows <= surface.box.high)).all(1)
-        return np.where(inside, view(rows) + sum(axis.log_prior(rows[:, i]) for i, axis in enumerate(axes)), -np.inf)
+        prior = sum(axis.log_prior(rows[:, i]) for i, axis in enumerate(axes) if smooth[i])
+        for i in np.flatnonzero(~smooth):  # flat in the bound itself
+            edge = surface.frame.low if family.params[family.free[i]] == "lower" else surface.frame.high
+            prior = prior + np.log(np.abs(rows[:, i] if edge.sharp else np.sin(2 * rows[:, i])))
+        return np.where(inside, view(rows) + prior, -np.inf)
 
     return Fit(
         family.name,
@@ -147,7 +155,7 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
         loglik,
         nats,
         {name: errors[name] for name in family.free},
-        Neighbourhood(t, covariance, law_at, scores, log_posterior),
+        Neighbourhood(t, covariance, law_at, scores, log_posterior, values_at),
         family,
         fitted_edge=any(math.isfinite(end) and end not in (0, 1) for end in member.support())
         and family.place == (0, 1),
@@ -178,4 +186,4 @@ def _edge_width(member: Member, surface: Surface, lower: bool, sample: Sample) -
     edge, bound = (surface.frame.low, member.support()[0]) if lower else (surface.frame.high, member.support()[1])
     log_height = member.log_density(np.array([bound]))[0] - log_window(member, sample.window)
     spacing = float(np.exp(-log_height)) / sample.n
-    return max(spacing + (0 if edge.sharp else edge.reach / math.sqrt(1 + edge.weight)), 1e-300)
+    return float(np.clip(spacing + (0 if edge.sharp else edge.reach / math.sqrt(1 + edge.weight)), 1e-307, 1e307))

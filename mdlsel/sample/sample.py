@@ -187,6 +187,7 @@ def make_sample(
             Note("resolution", f"the values lie on no lattice, so point masses are priced at a step of {step:g}")
         )
     whole = lattice.step >= 1 and step.is_integer() and float(lattice.origin).is_integer()
+    whole = whole and max(map(abs, sample.extent)) < 2**53
     inflation = min(summary.blocks.inflation(), sample.rows / FEWEST_ROWS) if serial else 1.0
     window = _window(truncate, bounds, lattice)
     return Sample(summary, step, whole, window, bounds, masses, heaping, inflation, tuple(notes))
@@ -236,7 +237,8 @@ def _window(truncate: Limits, bounds: Limits, lattice: Lattice) -> Array | None:
     if lattice.step:
         low = lattice.origin + lattice.step * (np.ceil((low - lattice.origin) / lattice.step - 1e-6) - 0.5)
         high = lattice.origin + lattice.step * (np.floor((high - lattice.origin) / lattice.step + 1e-6) + 0.5)
-    limits = max(low, bounds[0]), min(high, bounds[1])
+    # Windows are open above, and a count may equal its bound.
+    limits = max(low, bounds[0]), min(high, math.nextafter(bounds[1], math.inf))
     return None if limits == UNLIMITED else np.array([limits], dtype=float)
 
 
