@@ -32,6 +32,8 @@ class Empirical:
     cdf: Array
     #: The independent rows that would have shown a value at `x`: all of them, less those censored before it.
     exposure: Array
+    #: Whether each value's share is spread evenly back to the value before it, over rows that are not listed.
+    spread: Array
     step: float = 0.0
     window: Limits = UNLIMITED
     #: False for Turnbull's estimate, whose error is larger than `exposure` implies.
@@ -44,9 +46,13 @@ class Empirical:
         window = UNLIMITED if sample.window is None else (float(sample.window[0, 0]), float(sample.window[-1, 1]))
         if len(summary.below.x) or len(summary.between):
             x, cdf = _turnbull(sample)
-            return Empirical(x, cdf, np.full(len(x), sample.n), sample.step, window, counted=False)
+            return Empirical(x, cdf, np.full(len(x), sample.n), np.zeros(len(x), bool), sample.step, window, counted=False)
         x, cdf, exposure = _kaplan_meier(summary.exact, summary.above)
-        return Empirical(x, cdf, exposure / sample.inflation, sample.step, window)
+        nodes = np.zeros(len(x), bool) if summary.exact.recorded is None else ~summary.exact.recorded
+        if nodes.any():  # about half of the rows that a quadrature node stands for lie below it
+            nodes[[0, -1]] = False
+            cdf = cdf - nodes * np.diff(cdf, prepend=0) / 2
+        return Empirical(x, cdf, exposure / sample.inflation, nodes, sample.step, window)
 
     @property
     def n(self) -> float:
@@ -57,10 +63,14 @@ class Empirical:
         return np.concatenate([[0.0], self.cdf])
 
     def share_up_to(self, x: Real) -> Array:
-        return self._from_zero[np.searchsorted(self.x, x, "right")]
+        return self._share(x, np.searchsorted(self.x, x, "right"))
 
     def share_below(self, x: Real) -> Array:
-        return self._from_zero[np.searchsorted(self.x, x, "left")]
+        return self._share(x, np.searchsorted(self.x, x, "left"))
+
+    def _share(self, x: Real, passed: Array) -> Array:
+        spread = self.spread[np.minimum(passed, len(self.x) - 1)]
+        return np.where(spread, np.interp(x, self.x, self.cdf), self._from_zero[passed]) if spread.any() else self._from_zero[passed]
 
     def exposure_at(self, x: Real) -> Array:
         """0 beyond the last value, if censored rows are all that is left there."""
@@ -71,7 +81,12 @@ class Empirical:
     def quantile(self, p: Real) -> Array:
         """The smallest value whose share reaches p. NaN where censoring hides it."""
         index = np.searchsorted(self.cdf, np.multiply(p, 1 - 1e-12))
-        return np.where(index < len(self.x), self.x[np.minimum(index, len(self.x) - 1)], np.nan)
+        listed = np.minimum(index, len(self.x) - 1)
+        found = self.x[listed]
+        if self.spread[listed].any():
+            back = np.where(self.spread[listed], np.maximum(found - np.interp(p, self.cdf, self.x), 0), 0)
+            found = found - (self.step * np.floor(back / self.step) if self.step else back)
+        return np.where(index < len(self.x), found, np.nan)
 
     def quantile_limits(self, p: float, confidence: Array) -> Array:
         """Values that the population's quantile lies below with these confidences; infinite beyond the rows.
@@ -92,7 +107,8 @@ class Empirical:
         index = np.minimum(np.searchsorted(self.cdf, shares * (1 - 1e-12)), len(self.x) - 1)
         jumps = index[self.cdf[index] - self._from_zero[index] > 1 / _BODY_KNOTS]
         kept = np.unique(np.concatenate([[0, len(self.x) - 1], index, np.maximum(jumps - 1, 0)]))
-        return replace(self, x=self.x[kept], cdf=self.cdf[kept], exposure=self.exposure[kept])
+        spread = self.spread[kept] | (np.diff(kept, prepend=0) > 1)
+        return replace(self, x=self.x[kept], cdf=self.cdf[kept], exposure=self.exposure[kept], spread=spread)
 
     def record(self) -> dict[str, Any]:
         """Plain JSON, as a model file keeps it."""
@@ -101,6 +117,7 @@ class Empirical:
             "x": self.x.tolist(),
             "cdf": self.cdf.tolist(),
             "exposure": self.n if same else self.exposure.tolist(),
+            "spread": self.spread.astype(int).tolist(),
             "step": self.step,
             "window": [end if math.isfinite(end) else None for end in self.window],
             "counted": self.counted,
@@ -110,7 +127,7 @@ class Empirical:
     def from_record(record: Mapping[str, Any]) -> Empirical:
         damaged = MdlselError("the record of the fitted rows is damaged")
         try:
-            x, cdf = np.array([record["x"], record["cdf"]], dtype=float)
+            x, cdf, spread = np.array([record["x"], record["cdf"], record["spread"]], dtype=float)
             exposure = np.broadcast_to(np.array(record["exposure"], dtype=float), x.shape)
             low, high = (end if own is None else float(own) for own, end in zip(record["window"], UNLIMITED, strict=True))
             step, counted = float(record["step"]), bool(record["counted"])
@@ -120,7 +137,7 @@ class Empirical:
             raise damaged
         if (np.diff(x) <= 0).any() or (np.diff(cdf, prepend=0, append=1) < 0).any() or (exposure <= 0).any():
             raise damaged
-        return Empirical(x, cdf, exposure, step, (low, high), counted)
+        return Empirical(x, cdf, exposure, spread != 0, step, (low, high), counted)
 
 
 def _kaplan_meier(exact: Points, above: Points) -> tuple[Array, Array, Array]:
