@@ -142,7 +142,9 @@ class _Asker:
         x = float(x)
         low, high = self._limits(x, self.curves.quantiles(target))
         # Interpolation ends within a rounding error of a point mass.
-        low, high = (next((at for at in self.law.atoms if abs(at - end) <= 2 * np.spacing(abs(at))), end) for end in (low, high))
+        low, high = (
+            next((at for at in self.law.atoms if abs(at - end) <= 2 * np.spacing(abs(at))), end) for end in (low, high)
+        )
         return Quantile(p, x, low, high, self._own(float(self.rows.quantile(p))), self._rows_beyond(x, p >= 0.5))
 
     def exceedance(self, side: str, x: float) -> Exceedance:
@@ -167,7 +169,9 @@ class _Asker:
             value = beyond(start, *expectation_nodes(law, *((start, math.inf) if side > 0 else (-math.inf, start))))
         own = beyond(float(rows.quantile(p)), rows.x, np.diff(rows.cdf, prepend=0))
         seen = rows.counted and (side < 0 or rows.cdf[-1] > 1 - 1e-12) and share * rows.n >= 1
-        return Shortfall(p, value, *self._limits(value, self.curves.shortfalls(_level(p))), self._own(own if seen else math.nan))
+        return Shortfall(
+            p, value, *self._limits(value, self.curves.shortfalls(_level(p))), self._own(own if seen else math.nan)
+        )
 
     def notes(self, quantiles: list[Quantile], questions: Questions) -> list[Note]:
         rows, notes = self.rows, []
@@ -183,7 +187,9 @@ class _Asker:
         if apart:
             worst = max(apart, key=lambda each: abs(each.p - 0.5))
             words = f"the model's {percent(worst.p)} point is {worst.x:.4g}, and the sample's own {worst.empirical:.4g}"
-            words += ": further apart than chance allows" + f" ({counted(len(apart) - 1, 'other')} too)" * (len(apart) > 1)
+            words += ": further apart than chance allows" + f" ({counted(len(apart) - 1, 'other')} too)" * (
+                len(apart) > 1
+            )
             hint = "; --tail-above fits the tail alone" * (worst.p > 0.9 and questions.tail_above is None)
             notes.append(Note("disagreement", words + hint))
         return notes

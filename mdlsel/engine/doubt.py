@@ -15,7 +15,7 @@ from mdlsel.families.distribution import Distribution, level, level_tails
 from mdlsel.families.family import Member
 from mdlsel.families.special import Tails
 from mdlsel.fitting.fit import Neighbourhood
-from mdlsel.fitting.posterior import normal_points, posterior_draws, values_at
+from mdlsel.fitting.posterior import normal_points, posterior_draws
 
 DRAWS = 800
 #: Posteriors are raised to this power. They trust the list of families, and the truth is seldom on it.
@@ -129,9 +129,9 @@ def _model_curves(model: Model, x: Array, count: int) -> tuple[Array, Array]:
         return _linearised(near, x, 2 * count), np.full(2 * count, 0.5 / count)
     points, weights = posterior_draws(near, count)
     family = model.fit.family
-    if not isinstance(model.distribution, Member):
+    if near.values_at is None or not isinstance(model.distribution, Member):
         return np.array([level(near.law_at(t).log_tails(x)) for t in points]), weights
-    return level(family.log_tails(np.floor(x) if family.discrete else x, *values_at(near, points).T[..., None])), weights
+    return level(family.log_tails(np.floor(x) if family.discrete else x, *near.values_at(points).T[..., None])), weights
 
 
 def _linearised(near: Neighbourhood, x: Array, count: int) -> Array:

@@ -37,7 +37,7 @@ class Value:
     mass: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
     """The chosen law, and the answers to the questions."""
 
@@ -82,7 +82,9 @@ class Estimate:
     @cached_property
     def at(self) -> tuple[Value, ...]:
         x, law = np.array(self.questions.at, dtype=float), self.distribution
-        return tuple(Value(*row) for row in np.array([x, law.pdf(x), law.cdf(x), law.pmf(x)]).T.tolist()) if len(x) else ()
+        return (
+            tuple(Value(*row) for row in np.array([x, law.pdf(x), law.cdf(x), law.pmf(x)]).T.tolist()) if len(x) else ()
+        )
 
     @cached_property
     def grid(self) -> dict[str, Array] | None:
@@ -98,6 +100,10 @@ class Estimate:
     def doubts_family(self) -> bool:
         """Whether the intervals of the answers include the doubt about the family."""
         return len(self.choice.rivals) > 1 or self.choice.rivals[0].kind == "model0"
+
+    def __repr__(self) -> str:
+        values = "".join(f", {name}={value:.4g}" for name, value in (self.model.params if self.model else {}).items())
+        return f"<Estimate from {self.sample.rows:,.10g} values: {self.name}{values}>"
 
     def record(self) -> Record:
         law, (first, median, third) = self.distribution, self.quartiles
@@ -170,7 +176,9 @@ def _choice_notes(choice: Choice, sample: Sample) -> list[Note]:
     notes, ranking, best = [], choice.ranking, choice.rivals[0]
     if ranking.model0 not in choice.rivals and ranking.verdict == "poor":
         lost = f"{best.name} fits poorly: model 0 beats it by {best.gap_bits:.2g} bits a value"
-        notes.append(Note("poor", f"{lost}. The answers and their intervals take it as true; without -f they would not"))
+        notes.append(
+            Note("poor", f"{lost}. The answers and their intervals take it as true; without -f they would not")
+        )
     if asked.is_truncated(sample) and (unseen := -math.expm1(log_window(choice.law, sample.window))) > 1e-3:
         share = "over 99%" if unseen > 0.99 else f"{100 * unseen:.2g}%"
         message = f"the answers are for the whole population, of which the model puts {share} outside --truncate"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from mdlsel.engine.belief import names_candidates
+from mdlsel.engine.classical import Test, check_testable, classical_tests
 from mdlsel.engine.misfit import Region, regions
 from mdlsel.engine.questions import Checks
 from mdlsel.engine.ranking import Model, Record, Verdict
@@ -16,11 +16,8 @@ from mdlsel.messages import MdlselError, Note
 from mdlsel.sample.empirical import Empirical
 from mdlsel.sample.sample import Sample
 
-if TYPE_CHECKING:
-    from mdlsel.engine.classical import Test
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Goodness:
     """A ranking read as a gate."""
 
@@ -51,6 +48,10 @@ class Goodness:
         """Whether it passed on too few rows for that to mean much."""
         return self.passed and any(note.code == "inconclusive" for note in self.notes)
 
+    def __repr__(self) -> str:
+        best = self.ranking.best_candidate
+        return f"<Goodness of {best.name if best else 'no candidate'}: {self.verdict}, p0={self.p0:.3g}>"
+
     def evidence(self, model: Model) -> float:
         """loglik - (k/2)·ln n, in nats (Toda 2011, 3.2)."""
         return model.loglik - model.k / 2 * math.log(self.sample.n)
@@ -75,14 +76,12 @@ def goodness_of_sample(sample: Sample, settings: Settings, checks: Checks | None
     checks.check_baseline(given=False, families=bool(settings.families))
     if settings.families and not names_candidates(settings.families):
         raise MdlselError("model 0 is the benchmark that families are tested against: name a family with -f")
+    if checks.tests:
+        check_testable(sample)
     ranking = select_sample(sample, settings)
     best, notes = ranking.best_candidate, ranking.notes
     if best is None or ranking.model0 is None:
         return Goodness(ranking, (), (), notes)
     misfit = regions(sample, Empirical.of(sample), best.distribution, ranking.verdict != "adequate")
-    if not checks.tests:
-        return Goodness(ranking, misfit, (), notes)
-    from mdlsel.engine.classical import classical_tests
-
-    tests, remarks = classical_tests(ranking, checks)
+    tests, remarks = classical_tests(ranking, checks) if checks.tests else ((), ())
     return Goodness(ranking, misfit, tests, notes + remarks)

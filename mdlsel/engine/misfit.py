@@ -51,7 +51,8 @@ def regions(sample: Sample, rows: Empirical, law: Distribution, at_least_one: bo
     counts = exposure * sample.inflation
     chosen = most_surprising(values, first, last, exposure * surprise, seen, at_least_one)
     return tuple(
-        region(values[first[i]], values[last[i]], counts[i] * seen[i], counts[i] * expected[i], rows.step) for i in chosen
+        region(values[first[i]], values[last[i]], counts[i] * seen[i], counts[i] * expected[i], rows.step)
+        for i in chosen
     )
 
 
@@ -72,7 +73,9 @@ def exposure_within(rows: Empirical, values: Array, first: Array, last: Array) -
     return rows.exposure_at(np.where(last == len(values) - 1, values[first], values[last]))
 
 
-def most_surprising(values: Array, first: Array, last: Array, nats: Array, seen: Array, at_least_one: bool) -> list[int]:
+def most_surprising(
+    values: Array, first: Array, last: Array, nats: Array, seen: Array, at_least_one: bool
+) -> list[int]:
     """Indices of disjoint ranges. A range that holds most rows is left to its complement, which says the same."""
     inner = (first > 0) & (last < len(values) - 1)
     merit = np.nan_to_num(nats, posinf=1e300) * np.where(inner, 0.9, 1) - _SECOND_END * inner

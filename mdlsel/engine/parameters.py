@@ -11,9 +11,9 @@ from scipy import special as sp
 
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.engine.ranking import Model
-from mdlsel.fitting.posterior import posterior_draws, values_at
+from mdlsel.fitting.posterior import posterior_draws
 
-_DRAWS = 128
+_DRAWS = 1024
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ def parameter_intervals(model: Model, confidence: float) -> tuple[Parameter, ...
 
 def _from_posterior(model: Model, confidence: float) -> dict[str, tuple[float, float]]:
     near, family = model.fit.near, model.fit.family
-    if near is None or near.log_posterior is None:
+    if near is None or near.values_at is None:
         return {}
     points, weights = posterior_draws(near, _DRAWS)
     limits = {}
-    for (name, kind), values in zip(family.params.items(), values_at(near, points).T, strict=True):
+    for (name, kind), values in zip(family.params.items(), near.values_at(points).T, strict=True):
         if name in family.free and kind != "integer":
             order = np.argsort(values, kind="stable")
             middles = np.cumsum(weights[order]) - weights[order] / 2

@@ -59,7 +59,9 @@ class QuantileLimit(NamedTuple):
     def parse(text: str) -> QuantileLimit:
         """'p99=10%', 'p99.9=250' or 'median=5%'."""
         decimal = r"\d+\.?\d*|\.\d+"
-        found = re.fullmatch(rf"(?:p({decimal})|median)=((?:{decimal})(?:e[-+]?\d+)?)(%?)", text.replace(" ", "").lower())
+        found = re.fullmatch(
+            rf"(?:p({decimal})|median)=((?:{decimal})(?:e[-+]?\d+)?)(%?)", text.replace(" ", "").lower()
+        )
         if not found or not 0 < (p := float(f"{found[1] or 50}e-2")) < 1 or math.isinf(float(found[2])):
             raise MdlselError(f"a limit on a quantile reads like p99=10%, p99.9=250 or median=5%, not {text!r}")
         return QuantileLimit(p, float(found[2]) / (100 if found[3] else 1), bool(found[3]))

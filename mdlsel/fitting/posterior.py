@@ -50,8 +50,3 @@ def _weighted(near: Neighbourhood, centre: Array, covariance: Array, count: int)
     weights = np.exp(log_weights - log_weights.max())
     weights = np.minimum(weights, weights.mean() * np.sqrt(count))  # Ionides (2008): no one draw decides
     return points, weights / weights.sum()
-
-
-def values_at(near: Neighbourhood, points: Array) -> Array:
-    """Rows of a family's parameters, for rows of its coordinates."""
-    return np.array([getattr(law, "base", law).values for law in map(near.law_at, points)])

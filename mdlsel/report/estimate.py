@@ -142,11 +142,18 @@ def _answers(estimate: Estimate) -> list[str]:
             for each in estimate.return_levels
         ],
         ("Limit", "Probability", interval, own, "Rows beyond"): [
-            [f"{each.side} {each.x:.15g}", *with_interval(each.p, each.low, each.high, each.empirical), number(each.n_beyond)]
+            [
+                f"{each.side} {each.x:.15g}",
+                *with_interval(each.p, each.low, each.high, each.empirical),
+                number(each.n_beyond),
+            ]
             for each in estimate.probabilities
         ],
         ("Shortfall", "Mean", interval, own): [
-            [f"{'above' if each.p >= 0.5 else 'below'} the {percent(each.p)} point", *with_interval(each.x, each.low, each.high, each.empirical)]
+            [
+                f"{'above' if each.p >= 0.5 else 'below'} the {percent(each.p)} point",
+                *with_interval(each.x, each.low, each.high, each.empirical),
+            ]
             for each in estimate.shortfalls
         ],
     }
@@ -203,4 +210,8 @@ def estimate_columns(estimate: Estimate) -> dict[str, Any]:
     names = ("at", "value", "low", "high", "empirical", "n_beyond")
     numbers = np.array([[*row[1:], *[None] * (len(names) + 1 - len(row))] for row in rows], dtype=float)
     quantities = [row[0] for row in rows]
-    return {"model": [estimate.name] * len(rows), "quantity": quantities, **dict(zip(names, numbers.T.copy(), strict=True))}
+    return {
+        "model": [estimate.name] * len(rows),
+        "quantity": quantities,
+        **dict(zip(names, numbers.T.copy(), strict=True)),
+    }

@@ -59,14 +59,19 @@ def _reason(result: Goodness) -> str:
     if result.verdict != "adequate":
         text += against_limits(ranking.settings, best.gap_bits, best.max_cdf_error)
     if best.kind == "mixture" and (family := ranking.best_family):
-        text += f" The best single family, {family.name}, is {number(family.total_bits - best.total_bits, 3)} bits behind it."
+        behind = number(family.total_bits - best.total_bits, 3)
+        text += f" The best single family, {family.name}, is {behind} bits behind it."
     return f"Verdict: {verdict_of(result)}. {text}"
 
 
 def against_limits(settings: Settings, bits: float, cdf_error: float) -> str:
     """How the size of a misfit stands to the limits that the user set."""
     limits = (("--tolerance", bits, settings.tolerance), ("--max-cdf-error", cdf_error, settings.max_cdf_error))
-    parts = [f"{'within' if size <= limit else 'beyond'} {name} {limit:g}" for name, size, limit in limits if limit is not None]
+    parts = [
+        f"{'within' if size <= limit else 'beyond'} {name} {limit:g}"
+        for name, size, limit in limits
+        if limit is not None
+    ]
     return f" That is {' and '.join(parts)}." if parts else ""
 
 
@@ -76,7 +81,9 @@ def where(regions: Sequence[Region], expecter: str, spread: float) -> str:
 
 
 def _place(region: Region, spread: float) -> str:
-    low, high = (number(end, digits_for(end, min(spread, region.high - region.low))) for end in (region.low, region.high))
+    low, high = (
+        number(end, digits_for(end, min(spread, region.high - region.low))) for end in (region.low, region.high)
+    )
     if region.value is not None:
         return f"At {region.value:.15g}"
     if math.isinf(region.low):
@@ -122,8 +129,10 @@ def _ruled_out(result: Goodness) -> str:
 def _tests(result: Goodness) -> str:
     if not result.tests:
         return ""
-    rows = [(each.model, _TEST_NAMES[each.test], number(each.statistic), number(each.p_value, 2)) for each in result.tests]
-    draws = f"The p-values come from {result.tests[0].draws:,} simulated samples, each refitted. They don't set the verdict."
+    rows = [
+        (each.model, _TEST_NAMES[each.test], number(each.statistic), number(each.p_value, 2)) for each in result.tests
+    ]
+    draws = f"The p-values come from {result.tests[0].draws:,} refitted samples. They don't set the verdict."
     return table(("Model", "Test", "Statistic", "p-value"), rows, "<<") + "\n" + paragraph(draws)
 
 

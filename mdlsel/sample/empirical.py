@@ -46,7 +46,9 @@ class Empirical:
         window = UNLIMITED if sample.window is None else (float(sample.window[0, 0]), float(sample.window[-1, 1]))
         if len(summary.below.x) or len(summary.between):
             x, cdf = _turnbull(sample)
-            return Empirical(x, cdf, np.full(len(x), sample.n), np.zeros(len(x), bool), sample.step, window, counted=False)
+            return Empirical(
+                x, cdf, np.full(len(x), sample.n), np.zeros(len(x), bool), sample.step, window, counted=False
+            )
         x, cdf, exposure = _kaplan_meier(summary.exact, summary.above)
         nodes = np.zeros(len(x), bool) if summary.exact.recorded is None else ~summary.exact.recorded
         if nodes.any():  # about half of the rows that a quadrature node stands for lie below it
@@ -70,7 +72,11 @@ class Empirical:
 
     def _share(self, x: Real, passed: Array) -> Array:
         spread = self.spread[np.minimum(passed, len(self.x) - 1)]
-        return np.where(spread, np.interp(x, self.x, self.cdf), self._from_zero[passed]) if spread.any() else self._from_zero[passed]
+        return (
+            np.where(spread, np.interp(x, self.x, self.cdf), self._from_zero[passed])
+            if spread.any()
+            else self._from_zero[passed]
+        )
 
     def exposure_at(self, x: Real) -> Array:
         """0 beyond the last value, if censored rows are all that is left there."""
@@ -129,7 +135,9 @@ class Empirical:
         try:
             x, cdf, spread = np.array([record["x"], record["cdf"], record["spread"]], dtype=float)
             exposure = np.broadcast_to(np.array(record["exposure"], dtype=float), x.shape)
-            low, high = (end if own is None else float(own) for own, end in zip(record["window"], UNLIMITED, strict=True))
+            low, high = (
+                end if own is None else float(own) for own, end in zip(record["window"], UNLIMITED, strict=True)
+            )
             step, counted = float(record["step"]), bool(record["counted"])
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise damaged from error
