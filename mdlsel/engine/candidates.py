@@ -11,6 +11,7 @@ from typing import NamedTuple
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.coding.index import COUNTS_WEIGHT, counts_weight
 from mdlsel.engine.lineup import Entry, IndexCode, Lineup
+from mdlsel.engine.models import room_bits
 from mdlsel.engine.ranking import Skipped
 from mdlsel.families.catalogue import CATALOGUE, LIMITS, MIXTURES
 from mdlsel.families.family import Family
@@ -22,8 +23,8 @@ from mdlsel.sample.sample import Sample
 
 #: A family has to gain this many nats over a limit of its own, or it reduces to it.
 LEAST_GAIN = 0.1
-#: A mixture that is this many bits behind, and gaining too slowly to catch up, is grown no further.
-_HOPELESS_BITS = 22
+#: A mixture that is within so many bits of the best candidate is always grown further.
+_CLOSE_BITS = 12
 
 
 class Indexed(NamedTuple):
@@ -78,6 +79,7 @@ class Candidates:
         self._code = IndexCode(lineup, COUNTS_WEIGHT if criterion == "two-part" else counts_weight(sample))
         self._names = {entry.name for entry in lineup.entries}
         self._plain = _Fits(sample)
+        self._room: tuple[Fit | None, float] = (None, 0.0)
         self.fitted: list[Indexed] = []
         self.skipped: list[Skipped] = []
         entries = [entry for entry in lineup.entries if sample.masses or entry.named or not entry.masses]
@@ -149,15 +151,21 @@ class Candidates:
                 lengths.append(self._bits(self.fitted[-1]))
                 if entry.components or min(lengths) < min(lengths[-2:]):
                     return
-                behind = lengths[-1] - min(map(self._bits, self.fitted))
-                gain = lengths[-2] - lengths[-1] if size > 2 else self._first_gain(entry, fit)
-                if behind > _HOPELESS_BITS + 2 * max(gain, 0):
+                gain = lengths[-2] - lengths[-1] if size > 2 else math.inf
+                if not self._can_catch_up(fit, lengths[-1], gain):
                     return
         except Unfit as error:
             name = entry.name if size == 1 or entry.components else f"{entry.kind}-{size + 1}" + "+mass" * entry.masses
             self.skipped.append(Skipped(name, str(error)))
 
-    def _first_gain(self, entry: Entry, fit: Fit) -> float:
-        """The bits that a second component gains over one."""
-        single = self._fits_for(entry).optional(entry.kind.removesuffix("-mixture"))
-        return math.inf if single is None or entry.masses else (fit.loglik - single.loglik) / LN2 - 10
+    def _can_catch_up(self, mixture: Fit, length: float, gain: float) -> bool:
+        """Whether more components could make this mixture the best candidate. `gain` is what the last one brought."""
+        best = min(self.fitted, key=self._bits)
+        behind = length - self._bits(best)
+        if behind < _CLOSE_BITS:
+            return True
+        if best.fit is not self._room[0]:
+            self._room = best.fit, room_bits(best.fit.law, self._sample)
+        # To win, it has to fit better than the best does by more than its further parameters cost.
+        costlier = behind + (mixture.loglik - best.fit.loglik) / LN2
+        return self._room[1] > costlier and behind < _CLOSE_BITS + 2 * max(gain, 0) + self._room[1] / 2

@@ -89,3 +89,13 @@ def largest_cdf_error(law: Distribution, sample: Sample) -> float | None:
         rows = np.append(np.argpartition(errors, -_PROBES)[-_PROBES:], probes[np.argmax(errors[probes])])
     values = np.exp(law.log_tails_before(x[rows])[0])
     return float(np.fmin(np.maximum(through[rows] - values, values - below[rows]), 1).max())
+
+
+@ignoring_overflow()
+def room_bits(law: Distribution, sample: Sample) -> float:
+    """About how many bits of likelihood a better law could gain, from the G statistic of a few dozen bins."""
+    x, below, _, probes = _checks(sample)
+    expected = np.diff(np.exp(as_recorded(law, sample).log_tails_before(x[probes])[0]), prepend=0, append=1)
+    seen = np.diff(below[probes], prepend=0, append=1)
+    used = (seen > 0) & (expected > 0)
+    return float(sample.n * seen[used] @ np.log2(seen[used] / expected[used])) - 0.6 * np.count_nonzero(used)

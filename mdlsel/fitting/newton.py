@@ -38,7 +38,7 @@ class Box(NamedTuple):
 
 
 @cache
-def _stencil(k: int) -> tuple[Array, Array, Array]:
+def stencil(k: int) -> tuple[Array, Array, Array]:
     """Points around 0, and the weights that turn values there into first and second derivatives."""
     unit, pairs = np.eye(k), [(i, j) for i in range(k) for j in range(i)]
     both = np.array([unit[i] + unit[j] for i, j in pairs]).reshape(-1, k)
@@ -56,7 +56,7 @@ def _stencil(k: int) -> tuple[Array, Array, Array]:
 
 def differences(objective: Objective, steps: Array) -> Callable[[Array], Local]:
     """Derivatives by central differences, all from one call of the objective."""
-    points, first, second = _stencil(len(steps))
+    points, first, second = stencil(len(steps))
 
     def local(t: Array) -> Local:
         h = steps

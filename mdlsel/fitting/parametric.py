@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from mdlsel.arrays import Array, ignoring_overflow
+from mdlsel.arrays import Array, Real, ignoring_overflow
 from mdlsel.coding.criteria import LN2, laplace_nats
 from mdlsel.coding.universal import integer_bits
 from mdlsel.families.composite import within
@@ -20,7 +20,7 @@ from mdlsel.families.special import softplus
 from mdlsel.fitting.fit import Fit, Neighbourhood, Unfit
 from mdlsel.fitting.framing import frame_of, objection, within_bounds
 from mdlsel.fitting.likelihood import Likelihood, log_likelihood, log_window
-from mdlsel.fitting.newton import Local
+from mdlsel.fitting.newton import Local, stencil
 from mdlsel.fitting.surface import Surface, summit
 from mdlsel.sample.sample import Sample
 
@@ -103,16 +103,16 @@ def _with_whole_numbers(family: Family, surface: Surface, peak: Local, sample: S
 def _described(family: Family, surface: Surface, peak: Local, sample: Sample) -> Fit:
     # Charts put closed forms at 0, and a search ends within rounding of them.
     axes, t, k = surface.family.axes, np.where(np.abs(peak.t) < 3e-7 * (not family.kink), 0, peak.t), len(peak.t)
-    points = t + _DERIVATIVE_STEP * np.concatenate([np.zeros((1, k)), np.eye(k), -np.eye(k)])
+    points = t + _DERIVATIVE_STEP * stencil(k)[0][: 2 * k + 1]
     columns = surface.params(points)
-    table = np.concatenate(np.broadcast_arrays(*columns), axis=1)
+    table = _table(columns, len(points))
     member = family(*table[0])
     loglik = float(replace(surface, spaced=())(t[None])[0]) if surface.spaced else float(peak.value)
     if not (np.isfinite(table[0]).all() and math.isfinite(loglik) and np.isfinite(peak.information).all()):
         raise Unfit("its parameters leave the range of floating-point numbers")
     smooth = np.array([axis.prior != "edge" for axis in axes])
     precision = np.array([axis.precision for axis in axes])
-    log_prior = sum(axis.log_prior(each) for axis, each in zip(axes, t, strict=True) if axis.prior != "edge")
+    log_prior = sum(axis.log_prior(each) for axis, each in zip(axes, t.tolist(), strict=True) if axis.prior != "edge")
     information = peak.information if smooth.all() else peak.information * np.outer(smooth, smooth)
     nats, covariance = laplace_nats(information, precision, log_prior)
     errors = dict(zip(family.params, _std_errors(information, covariance, table, smooth), strict=True))
@@ -126,7 +126,7 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
 
     @ignoring_overflow()
     def values_at(rows: Array) -> Array:
-        return np.concatenate(np.broadcast_arrays(*surface.params(np.clip(rows, *surface.box[1:]))), axis=1)
+        return _table(surface.params(np.clip(rows, *surface.box[1:])), len(rows))
 
     def law_at(point: Array) -> Distribution:
         return within(family(*values_at(point[None])[0]), *sample.bounds)
@@ -163,6 +163,13 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
     )
 
 
+def _table(columns: Sequence[Real], rows: int) -> Array:
+    table = np.empty((rows, len(columns)))
+    for i, column in enumerate(columns):
+        table[:, i : i + 1] = column
+    return table
+
+
 def _check_spike(params: Mapping[str, float], sample: Sample) -> None:
     """A heavy-tailed law can put a spike on a repeated value, and then its likelihood has no maximum."""
     if "location" in params and params["scale"] < max(sample.step / 20, 1e-9 * sample.spread):
@@ -173,12 +180,15 @@ def _check_spike(params: Mapping[str, float], sample: Sample) -> None:
 def _std_errors(information: Array, regularised: Array, table: Array, smooth: Array) -> list[float | None]:
     """The delta method on the inverse information. The prior helps only where the data determine nothing."""
     k = len(information)
-    padded = information + np.diag(~smooth)
-    covariance = np.linalg.inv(padded) if np.linalg.eigvalsh(padded)[0] > 1e-3 else regularised
+    covariance = np.linalg.inv(information + np.diag(~smooth + 1e-12))
+    ratios = (covariance.diagonal() / regularised.diagonal())[smooth].tolist()
+    if not all(0.999 < ratio < 1e3 for ratio in ratios):
+        covariance = regularised
     slopes = (table[1 : k + 1] - table[k + 1 :]) / (2 * _DERIVATIVE_STEP) * smooth[:, None]
     size = np.abs(slopes).max(0)
-    errors = size * np.sqrt(((covariance @ (slopes / size)) * (slopes / size)).sum(0))
-    return [float(error) if 0 < error < math.inf else None for error in errors]
+    slopes /= size
+    errors = size * np.sqrt(((covariance @ slopes) * slopes).sum(0))
+    return [error if 0 < error < math.inf else None for error in errors.tolist()]
 
 
 def _edge_width(member: Member, surface: Surface, lower: bool, sample: Sample) -> float:

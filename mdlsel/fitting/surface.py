@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mdlsel.families.family import Family
 from mdlsel.families.frame import Frame
 from mdlsel.fitting.fit import Unfit
 from mdlsel.fitting.likelihood import Likelihood
-from mdlsel.fitting.newton import STEP, Box, Local, differences, maximise
+from mdlsel.fitting.newton import STEP, Box, Local, differences, maximise, stencil
 from mdlsel.sample.cells import Cells
 from mdlsel.sample.sample import Sample
 
@@ -33,6 +34,8 @@ class Surface:
     cells: Cells
     #: The ends, 0 for the lower and -1 for the upper, whose outermost row counts by the probability beyond it.
     spaced: tuple[int, ...] = ()
+    #: The first point of the last call, and the parameters: a search asks for them again, and charts are costly.
+    _last: list[Any] = field(default_factory=list, init=False)
 
     @cached_property
     def _likelihood(self) -> Likelihood:
@@ -62,10 +65,13 @@ class Surface:
 
     def values(self, t: Array) -> Array:
         """The parameters at one point."""
-        return np.array([np.ravel(each)[0] for each in self.params(t[None])])
+        params = self._last[1] if self._last and self._last[0] == t.tobytes() else self.params(t[None])
+        return np.array([np.ravel(each)[0] for each in params])
 
     def __call__(self, t: Array) -> Array:
-        return self._likelihood(self.params(t))
+        params = self.params(t)
+        self._last[:] = t[0].tobytes(), params
+        return self._likelihood(params)
 
     def climb(self, start: Array, *, beat: float = -np.inf, pinned: int | None = None) -> Local:
         box = self.box
@@ -78,7 +84,7 @@ class Surface:
     def promise(self, peak: Local) -> float:
         """What a Newton step would gain on this surface, from the top of one that is nearly the same."""
         free = (peak.t > self.box.low) & (peak.t < self.box.high)
-        values = self(peak.t + STEP * np.concatenate([np.eye(len(free)), -np.eye(len(free))])).reshape(2, -1)
+        values = self(peak.t + STEP * stencil(len(free))[0][1 : 2 * len(free) + 1]).reshape(2, -1)
         here = peak._replace(gradient=(values[0] - values[1]) / (2 * STEP))
         return float(here.gradient @ _step(here, free)) / 2
 
@@ -153,11 +159,13 @@ def _summit_with_kink(surface: Surface, starts: Array, sample: Sample) -> tuple[
     surface, others = replace(surface, cells=sample.fine), np.arange(len(t)) != axis
     # Over a few standard errors, the corner's observed information is the expected one.
     local = differences(surface, np.where(others, STEP, min(3 / math.sqrt(sample.n), 0.5)))
-    if sample.grainy or sample.censored or sample.window is not None:
-        t = surface.climb(surface.scan(t, axis, 0.06, 8)[0], pinned=axis).t
-        t = surface.climb(t).t
+    scanner = surface
+    if sample.step * sample.fine.w.max(initial=0) < 0.1 * sample.spread and not surface.family.bounds:
+        scanner = replace(surface, cells=replace(sample.fine, step=0.0))  # such cells hardly round the corner off
+    if (sample.grainy and scanner is surface) or sample.censored or sample.window is not None:
+        t = surface.climb(surface.climb(scanner.scan(t, axis, 0.06, 8)[0], pinned=axis).t).t
     for reach in (0.06, 0.01, 0.01, 0.01, 0.01, 0.01):
-        peak = local(surface.scan(t, axis, reach, 8)[0])
+        peak = local(scanner.scan(t, axis, reach, 8)[0])
         trials = np.clip(peak.t + np.array([_step(peak, others), _step(peak, others | True)]), *surface.box[1:])
         best = int(np.argmax(values := surface(trials)))
         t, gain = trials[best], values[best] - peak.value

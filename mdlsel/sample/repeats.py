@@ -35,6 +35,9 @@ def find_masses(points: Points, step: float, heaping: float = 0.0) -> tuple[floa
         # Duplicated or weighted rows repeat many values a few times. A mass stands out from those too.
         usual = np.quantile(w if points.recorded is None else w[points.recorded], 0.75)
         is_mass = (count >= 5 * usual) | ((found == 0) & (x[0] == 0))
+    # Within the range, where many values are repeated nearly as often, a small crowd is only the grain of the data.
+    at_end, common = (found == 0) | (found == len(x) - 1), np.partition(w, -MOST_MASSES - 1)[-MOST_MASSES - 1]
+    is_mass &= at_end | (count >= 5 * common) | (count >= 0.04 * w.sum())
     is_mass &= (count >= 1e-3 * w.sum()) | ((x[found] == 0) & (found == 0))
     chosen = found[is_mass][np.argsort(-count[is_mass], kind="stable")]
     if len(chosen) > 2 * MOST_MASSES:  # so many are the grain of the data, and only the outstanding ones count
