@@ -11,23 +11,21 @@ from mdlsel.messages import MdlselError
 from mdlsel.tables import Batch, Labels, ReadOptions, Table, open_table
 
 
-def read_new_rows(
-    path: str, options: ReadOptions, model: Conditional, response: str | None, group: tuple[str, str] | None = None
-) -> NewRows:
+def read_new_rows(path: str, options: ReadOptions, model: Conditional, group: tuple[str, str] | None = None) -> NewRows:
     """All rows of the file, or those of the `group` (a column and a value) if the file has that column."""
     try:
         with open_table(path, options) as table:
-            return _read(table, model, response, group)
+            return _read(table, model, group)
     except MdlselError as error:
         raise MdlselError(f"{path}: {error}") from None
 
 
-def _read(table: Table, model: Conditional, response: str | None, group: tuple[str, str] | None) -> NewRows:
-    kinds = {column.name: column.kind for column in table.columns}
+def _read(table: Table, model: Conditional, group: tuple[str, str] | None) -> NewRows:
+    kinds, response = {column.name for column in table.columns}, model.response
     places = {name: table.find(name) for name in model.predictors}
     is_text = {places[name]: model.seen[name] is None for name in places}
     if response in kinds:
-        is_text[response] = bool(model.labels) and kinds[response] == "text"
+        is_text[response] = model.text_response
     if group and group[0] in kinds:
         is_text[group[0]] = True
     batches = list(table.batches(*([name for name in is_text if is_text[name] == text] for text in (False, True))))

@@ -99,7 +99,7 @@ class Estimate(Select):
         if self.predict is None:
             return estimate
         group = (self.by, origin.group) if self.by and origin.group is not None else None
-        new = read_new_rows(self.predict, self.reading or ReadOptions(), estimate.distribution, data.response, group)
+        new = read_new_rows(self.predict, self.reading or ReadOptions(), estimate.distribution, group)
         return estimate.for_rows(new, self.at, self.quantiles)
 
     def show(self, result: Any) -> list[str]:
@@ -111,6 +111,31 @@ class Estimate(Select):
         from mdlsel.report.given import coefficient_columns, prediction_columns
 
         return prediction_columns(result.predictions) if result.predictions else coefficient_columns(result.model)
+
+
+@dataclass(frozen=True)
+class Resolve(Job):
+    #: The job for one column, whose renderings serve here too.
+    plain: Any
+    terms: str | None = None
+    spread: str | None = None
+
+    def analyse(self, data: Any, origin: Origin) -> Any:
+        from mdlsel.engine.given_resolvability import resolvability_given
+
+        return resolvability_given(data, self.settings, self.plain.plan, self.terms, self.spread)
+
+    def show(self, result: Any) -> list[str]:
+        return list(self.plain.show(result))
+
+    def brief(self, result: Any) -> dict[str, str]:
+        return dict(self.plain.brief(result))
+
+    def table(self, result: Any) -> dict[str, Any]:
+        return dict(self.plain.table(result))
+
+    def draw(self, result: Any, title: str, form: str) -> bytes:
+        return bytes(self.plain.draw(result, title, form))
 
 
 def job(command: str, settings: Settings, options: dict[str, Any]) -> Job:
@@ -129,6 +154,13 @@ def job(command: str, settings: Settings, options: dict[str, Any]) -> Job:
             by=ctx.params["by"],
         )
         check_questions(chosen.at, chosen.quantiles, chosen.predict is not None)
+    elif command == "resolvability":
+        from mdlsel.cli import resolvability
+        from mdlsel.engine.resolvability_plan import Plan
+
+        plan = Plan(n=options.pop("n"), accuracy=options.pop("accuracy"))
+        plain = resolvability.Resolve(settings, plan, None, (None, None), alone=False)
+        chosen = shared.build(Resolve, options, settings=settings, plain=plain)
     else:
         chosen = shared.build({"select": Select, "goodness-of-fit": Gate}[command], options, settings=settings)
     for param in ctx.command.params:

@@ -45,7 +45,7 @@ class Basis:
     knots: tuple[float, ...] = ()
     #: The first is the baseline.
     levels: tuple[str, ...] = ()
-    #: Whether powers go on along their tangent beyond the fitted range, which is |u| ≤ 1.
+    #: Whether degrees above 2 go on along their tangent beyond the fitted range, |u| ≤ 1, and a logarithm below it.
     tamed: bool = False
 
     @ignoring_overflow()
@@ -53,8 +53,8 @@ class Basis:
         """One row of the result for each column. A category that is new counts as the average of the known ones."""
         if self.factor.form != "category":
             assert not isinstance(values, Labels)
-            u = ((np.log(values) if self.factor.log else values) - self.centre) / self.scale
-            if not self.tamed:
+            u = (self._argument(values) - self.centre) / self.scale
+            if not self.tamed or self.knots or self.factor.size <= 2:
                 return self.mixing @ _features(u, self.factor.size, self.knots)
             inside, powers = np.clip(u, -1, 1), np.arange(self.factor.size + 1)[:, None]
             return self.mixing @ (inside**powers + powers * np.sign(u) ** (powers + 1) * (u - inside))
@@ -62,6 +62,12 @@ class Basis:
         by_level = self.mixing[:, :1] + np.pad(self.mixing[:, 1:], ((0, 0), (1, 0)))
         table = np.column_stack([by_level, np.zeros(len(by_level)), np.full(len(by_level), np.nan)])
         return table[:, np.array([*(places.get(name, -2) for name in labels.names), -1])[labels.codes]]
+
+    def _argument(self, x: Array) -> Array:
+        if not (self.factor.log and self.tamed):
+            return np.log(x) if self.factor.log else x
+        least = math.exp(self.centre - self.scale)
+        return np.log(np.maximum(x, least)) + np.minimum(x / least - 1, 0)
 
     @property
     def names(self) -> list[str]:
@@ -89,7 +95,10 @@ class Basis:
 
 
 def make_basis(factor: Factor, values: Values) -> Basis | None:
-    """Columns that are centred and, for numbers, orthonormal over the rows. None if the values can't carry so many."""
+    """Columns that are centred and, for numbers, orthonormal over the rows. None if the values can't carry so many.
+
+    Numbers have to be sorted.
+    """
     if factor.form == "category":
         labels = as_labels(values)
         counts = np.bincount(labels.codes, minlength=len(labels.names))
@@ -97,8 +106,9 @@ def make_basis(factor: Factor, values: Values) -> Basis | None:
         mixing = np.column_stack([-counts[order[1:]] / counts.sum(), np.eye(len(order) - 1)]) * _HEIGHT
         return Basis(factor, mixing, levels=tuple(labels.names[code] for code in order))
     assert not isinstance(values, Labels)
-    x, weights = _witnesses(np.sort(np.log(values) if factor.log else values))
-    if len(x) <= factor.size:
+    x, weights = _witnesses(values)
+    x = np.log(x) if factor.log else x
+    if len(x) <= factor.size or x[0] == x[-1]:
         return None
     centre, scale = float(x[0] / 2 + x[-1] / 2), float(x[-1] / 2 - x[0] / 2)
     u = (x - centre) / scale
@@ -121,13 +131,12 @@ def _witnesses(x: Array) -> tuple[Array, Array]:
 
 
 def _knots(u: Array, weights: Array, count: int) -> tuple[float, ...]:
-    """At even quantiles, or at those of the distinct values where ties would merge knots."""
-    outer = min(0.05, 0.25 / count)
-    shares = np.linspace(outer, 1 - outer, count)
-    places = np.unique(np.searchsorted(np.cumsum(weights), shares))
-    if len(places) == count:
-        return tuple(u[places].tolist())
-    return tuple(np.quantile(u, shares).tolist())
+    """Halfway between even quantiles and even spacing: quantiles alone leave the tails straight, and merge at ties."""
+    ranks = np.cumsum(weights) - weights / 2
+    low, high = np.interp([0.001, 0.999], ranks, u)
+    blend = ranks + (np.clip(u, low, high) - low) / ((high - low) or 1.0)
+    outer = min(0.05, 0.5 / count**2)
+    return tuple(np.interp(np.linspace(outer, 1 - outer, count), (blend - blend[0]) / np.ptp(blend), u).tolist())
 
 
 def _features(u: Array, size: int, knots: tuple[float, ...]) -> Array:

@@ -26,8 +26,8 @@ class Coefficient(NamedTuple):
     std_error: float | None
 
 
-def conditional_of(fitted: Fitted, searched: bool = False) -> Conditional:
-    """A `searched` mean's degrees above 2 are a stand-in for some curve, and say nothing of it beyond the data."""
+def conditional_of(fitted: Fitted, fixed: Terms = ()) -> Conditional:
+    """Forms that the user has not `fixed` stand in for some curve, and say little of it beyond the data."""
     design, structure = fitted.design, fitted.structure
     problem = Problem(design, fitted.law, structure)
     values, place = problem.values(fitted.theta), problem.places[0]
@@ -44,14 +44,24 @@ def conditional_of(fitted: Fitted, searched: bool = False) -> Conditional:
         for name, values in design.rows.predictors.items()
     }
     bases = {
-        factor: replace(design.bases[factor], tamed=searched and factor.form == "power" and factor.size > 2)
+        factor: replace(design.bases[factor], tamed=all(factor not in term for term in fixed))
         for factor in structure.factors
     }
     response = design.response
     origin = float(response.y[np.argmin(response.censored)])
     limits = float(spread.min()), float(spread.max())
     return Conditional(
-        fitted.law, structure, bases, fitted.parts, limits, reach, seen, response.step, origin, response.labels
+        fitted.law,
+        structure,
+        bases,
+        fitted.parts,
+        limits,
+        reach,
+        seen,
+        response.step,
+        origin,
+        response.labels,
+        response=response.name,
     )
 
 

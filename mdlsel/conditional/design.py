@@ -13,6 +13,7 @@ from mdlsel.conditional.bases import Basis, make_basis, range_of
 from mdlsel.conditional.laws import Law
 from mdlsel.conditional.rows import Columns, Rows
 from mdlsel.conditional.terms import Factor, Range, Structure, Term
+from mdlsel.tables.table import Labels
 
 _CACHED_NUMBERS = 16_000_000
 
@@ -21,9 +22,9 @@ class Bases:
     """The basis of every factor, made from all the rows when it is first asked for."""
 
     def __init__(self, predictors: Columns) -> None:
-        self._predictors = predictors
+        self._predictors = {name: x if isinstance(x, Labels) else np.sort(x) for name, x in predictors.items()}
         self._made: dict[Factor, Basis | None] = {}
-        self.ranges: Mapping[str, Range] = {name: range_of(values) for name, values in predictors.items()}
+        self.ranges: Mapping[str, Range] = {name: range_of(values) for name, values in self._predictors.items()}
 
     def exists(self, factor: Factor) -> bool:
         if factor not in self._made:

@@ -94,7 +94,7 @@ def _student(u: Array, m: Array, s: Array, log_df: Array) -> Scored:
     square = z * z
     pull, log_kernel = (df + 1) / (df + square), np.log1p(square / df)
     by_spread = pull * square - 1
-    by_df = df * (sp.digamma((df + 1) / 2) - sp.digamma(df / 2) - log_kernel) / 2 + by_spread / 2
+    by_df = df * (sp.psi((df + 1) / 2) - sp.psi(df / 2) - log_kernel) / 2 + by_spread / 2
     norm = -sp.betaln(df / 2, 0.5) - log_df / 2
     return norm - (df + 1) / 2 * log_kernel - s, [pull * z * rate, by_spread, by_df]
 
@@ -102,8 +102,9 @@ def _student(u: Array, m: Array, s: Array, log_df: Array) -> Scored:
 def _student_information(m: Array, s: Array, log_df: Array) -> list[Array]:
     """Lange, Little and Taylor (1989), appendix B."""
     df = np.exp(log_df)
-    on_df = (sp.zeta(2, df / 2) - sp.zeta(2, (df + 1) / 2)) / 4 - (df + 5) / (2 * df * (df + 1) * (df + 3))
-    return [(df + 1) / (df + 3) * np.exp(-2 * s), 2 * df / (df + 3), np.maximum(df * df * on_df, 0)]
+    on_df = (_trigamma(df / 2) - _trigamma((df + 1) / 2)) / 4 - (df + 5) / (2 * df * (df + 1) * (df + 3))
+    on_df = np.where(df < 30, df * df * on_df, 3.5 / (df + 1.9) ** 2)  # the terms cancel as df grows
+    return [(df + 1) / (df + 3) * np.exp(-2 * s), 2 * df / (df + 3), on_df]
 
 
 def laplace_cells(u: Array, m: Array, s: Array, width: Real = 0.0, least: float = 1e-12) -> Scored:
@@ -135,7 +136,7 @@ def _weibull(u: Array, m: Array, s: Array) -> Scored:
 def _gamma(u: Array, m: Array, s: Array) -> Scored:
     shape, ratio = np.exp(-2 * s), u - m
     excess = np.expm1(ratio)
-    gap = np.where(shape < 1e6, -2 * s - sp.digamma(shape), 0.5 / shape)
+    gap = np.where(shape < 1e6, -2 * s - sp.psi(shape), 0.5 / shape)
     return log_gamma_logpdf(ratio, shape), [shape * excess, -2 * shape * (ratio - excess + gap)]
 
 
@@ -153,8 +154,8 @@ def _beta_params(m: Array, s: Array) -> tuple[Array, Array]:
 def _beta(u: Array, m: Array, s: Array) -> Scored:
     a, b = _beta_params(m, s)
     log_y, log_rest, precision = -softplus(-u), -softplus(u), np.exp(-2 * s)
-    both = sp.digamma(precision)
-    by_a, by_b = log_y - sp.digamma(a) + both, log_rest - sp.digamma(b) + both
+    both = sp.psi(precision)
+    by_a, by_b = log_y - sp.psi(a) + both, log_rest - sp.psi(b) + both
     return logit_beta_logpdf(log_y, log_rest, a, b), [a * b / precision * (by_a - by_b), -2 * (a * by_a + b * by_b)]
 
 
@@ -176,7 +177,7 @@ def _negative_binomial(y: Array, m: Array, s: Array) -> Scored:
     norm = gamma_norm(size) + gamma_norm(some) - gamma_norm(size + some) - np.log(some)
     beyond = size * (log_p + np.log1p(some / size)) + some * (log_q + np.log1p(size / some)) + norm
     by_mean = (y - np.exp(m)) * np.exp(log_p)
-    by_size = size * (sp.digamma(y + size) - sp.digamma(size) + log_p) - by_mean
+    by_size = size * (sp.psi(y + size) - sp.psi(size) + log_p) - by_mean
     return np.where(y > 0, beyond, size * log_p), [by_mean, -2 * by_size]
 
 

@@ -41,7 +41,7 @@ def row_scores(law: Law, response: Response, channels: Channels, kink: float = 1
         width = response.cells(law.link).width * np.sqrt(law.information(*channels)[0])
         if law.link != "identity":  # the density bends within a unit of the link, however large its spread
             width = np.maximum(width, response.cells(law.link).width)
-        way = len(_RULES) - sum((width < reach).astype(np.int8) for reach, *_ in _RULES)
+        way = np.searchsorted([reach for reach, *_ in _RULES], width)
     for index, count in enumerate(np.bincount(way)):
         if not count:
             continue

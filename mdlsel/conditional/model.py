@@ -1,42 +1,29 @@
-"""A fitted conditional model, and the laws that it gives to rows of predictors."""
+"""A fitted conditional model."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.conditional.bases import Basis, as_labels
 from mdlsel.conditional.design import make_channels, term_columns
 from mdlsel.conditional.laws import Law
-from mdlsel.conditional.rows import Columns, Values, absent, unlinked
+from mdlsel.conditional.row_laws import RowLaws
+from mdlsel.conditional.rows import Values, absent, subset
 from mdlsel.conditional.segments import FUNCTIONS, Tilted
 from mdlsel.conditional.terms import Factor, Structure
-from mdlsel.families.distribution import invert, level
-from mdlsel.families.special import Tails, log_between
+from mdlsel.conditional.waves import Wave
 from mdlsel.messages import MdlselError, Note, counted
 from mdlsel.tables.table import Labels, shown
 from mdlsel.tables.values import to_labels, to_numbers
 
-
-@dataclass(frozen=True, eq=False)
-class Wave:
-    """Bounded functions of a predictor, or of the fitted location (`predictor` is None): a basis on its rank."""
-
-    predictor: str | None
-    basis: Basis
-    #: Values and their ranks, between which the rank is interpolated. Categories have none.
-    grid: Array
-    ranks: Array
-
-    def columns(self, predictors: Columns, location: Array) -> Array:
-        values = location if self.predictor is None else predictors[self.predictor]
-        return self.basis.columns(values if isinstance(values, Labels) else np.interp(values, self.grid, self.ranks))
+_BATCH = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +69,7 @@ class Conditional:
     #: Model 0's tilt, and the basis of its functions.
     blocks: tuple[Block, ...] = ()
     tilt_basis: str = "polynomial"
+    response: str = "y"
 
     @cached_property
     def predictors(self) -> list[str]:
@@ -106,6 +94,11 @@ class Conditional:
             raise MdlselError("the columns of the new rows differ in length")
         return found
 
+    @property
+    def text_response(self) -> bool:
+        """Whether the classes are words, and not two numbers."""
+        return bool(self.labels) and not all(re.fullmatch(r"-?[\d.]+(e[-+]\d+)?", name) for name in self.labels or ())
+
     def responses(self, values: Any) -> Array:
         """Values of the response as the laws take them: two classes are 0 and 1."""
         if self.labels is None:
@@ -118,7 +111,11 @@ class Conditional:
 
     def recorded(self, y: Array) -> Array:
         """The values at the resolution of the response."""
-        return self.origin + self.step * np.floor((y - self.origin) / self.step + 0.5) if self.step else y
+        if not self.step:
+            return y
+        return np.round(
+            self.origin + self.step * np.floor((y - self.origin) / self.step + 0.5), 9 - int(np.log10(self.step))
+        )
 
     @ignoring_overflow()
     def at(self, columns: Any) -> RowLaws:
@@ -134,13 +131,20 @@ class Conditional:
             values[1] = values[1] + np.maximum(np.log1p(leverages) - np.log1p(self.reach.leverage), 0) / 2
         weights = np.zeros((FUNCTIONS, 1))
         for block in self.blocks:
-            wave = block.wave.columns(predictors, values[0]) if block.wave else np.ones((1, 1))
+            wave = block.wave.basis.columns(block.wave.ranked(predictors, values[0])) if block.wave else np.ones((1, 1))
             weights = weights + np.eye(FUNCTIONS)[:, block.functions] @ block.coefficients @ wave
         known = np.isfinite(sum(values) + weights.sum(0))
         values = [np.where(known, each, 0.0) for each in values]
         return RowLaws(
             self.law, values, known, Tilted(self.tilt_basis, np.nan_to_num(weights)) if self.blocks else None
         )
+
+    def batches(self, columns: Any, rows: int) -> Iterator[tuple[slice, RowLaws]]:
+        """The laws of many rows, a few at a time, so that model 0's tables stay small."""
+        predictors = self.read(columns)
+        for start in range(0, rows, _BATCH):
+            part = slice(start, min(start + _BATCH, rows))
+            yield part, self.at({name: subset(values, part) for name, values in predictors.items()})
 
     def remarks(self, columns: Any) -> list[Note]:
         """What to know about the answers for these rows."""
@@ -149,7 +153,9 @@ class Conditional:
         for name, values in self.read(columns).items():
             own = [basis for basis in bases if basis.factor.predictor == name]
             if empty := int(absent(values).sum()):
-                notes.append(Note("missing", f"{shown(name)} is empty in {counted(empty, 'row')}, which get no answer"))
+                notes.append(
+                    Note("missing", f"{shown(name)} is empty in {counted(empty, 'row')}, so there is no answer there")
+                )
             if levels := next((basis.levels for basis in own if basis.levels), ()):
                 labels = as_labels(values)
                 if new := [
@@ -173,139 +179,11 @@ class Conditional:
                             f"{shown(name)} lies outside its fitted range, {fitted}, in {counted(outside, 'row')}",
                         )
                     )
-                if any(basis.factor.log for basis in own) and (lost := int((values <= 0).sum())):
+                if any(basis.factor.log and not basis.tamed for basis in own) and (lost := int((values <= 0).sum())):
                     notes.append(
                         Note(
                             "undefined",
-                            f"{shown(name)} has no logarithm in {counted(lost, 'row')}, which get no answer",
+                            f"{shown(name)} has no logarithm in {counted(lost, 'row')}, so there is no answer there",
                         )
                     )
         return notes
-
-
-@dataclass(frozen=True, eq=False)
-class RowLaws:
-    """One law for each row, with scipy's method names. The last axis of an argument runs over the rows.
-
-    A model without predictors has a single law, which serves any number of rows.
-    """
-
-    law: Law
-    channels: list[Array]
-    known: Array
-    tilt: Tilted | None = None
-
-    @property
-    def discrete(self) -> bool:
-        return self.law.family.discrete
-
-    @cached_property
-    @ignoring_overflow()
-    def _params(self) -> list[Array]:
-        return [np.broadcast_to(each, self.known.shape) for each in self.law.params(*self.channels)]
-
-    def _broadcast(self, y: ArrayLike) -> Array:
-        return np.asarray(y, dtype=float) + np.zeros(self.known.shape)
-
-    def _answer(self, values: Array, y: ArrayLike = 0.0) -> Array:
-        return np.where(self.known & ~np.isnan(y), values, np.nan)
-
-    def _reference_tails(self, y: Array) -> Tails:
-        lower, upper = self.law.family.log_tails(np.floor(y) if self.discrete else y, *self._params)
-        lost = np.isnan(lower) | np.isnan(upper)  # a formula overflowed, at the far end of the floats
-        side = y < unlinked(self.law.link, self.channels[0])
-        return np.where(lost, np.where(side, -np.inf, 0), lower), np.where(lost, np.where(side, 0, -np.inf), upper)
-
-    def _tails(self, y: Array) -> Tails:
-        tails = self._reference_tails(y)
-        return self.tilt.log_tails(level(tails)) if self.tilt else tails
-
-    @ignoring_overflow()
-    def log_tails(self, y: ArrayLike) -> Tails:
-        """ln P(Y ≤ y) and ln P(Y > y)."""
-        lower, upper = self._tails(self._broadcast(y))
-        return self._answer(lower, y), self._answer(upper, y)
-
-    @ignoring_overflow()
-    def logpdf(self, y: ArrayLike) -> Array:
-        """The log-density, or the log mass of a count or a class."""
-        at = self._broadcast(y)
-        if self.tilt and self.discrete:
-            found = log_between(self._tails(at - 1), self._tails(at))
-        else:
-            found = self.law.family.log_density(at, *self._params)
-            found = found + self.tilt.log_ratio(level(self._reference_tails(at))) if self.tilt else found
-        return self._answer(np.where(at == np.floor(at), found, -np.inf) if self.discrete else found, y)
-
-    @ignoring_overflow()
-    def log_cells(self, low: ArrayLike, high: ArrayLike) -> Array:
-        """ln P(low ≤ Y < high). The density stands in where the difference of two tails would cancel."""
-        ends = [np.ceil(self._broadcast(end)) - 1 if self.discrete else self._broadcast(end) for end in (low, high)]
-        before, after = self.log_tails(ends[0]), self.log_tails(ends[1])
-        found, width, middle = log_between(before, after), ends[1] - ends[0], ends[0] / 2 + ends[1] / 2
-        narrow = ~(found > np.minimum(after[0], before[1]) - 11) & np.isfinite(width)
-        if narrow.any():
-            found = np.where(narrow, self.logpdf(np.ceil(middle) if self.discrete else middle) + np.log(width), found)
-        return self._answer(found, np.add(low, 0.0))
-
-    def pdf(self, y: ArrayLike) -> Array:
-        return np.exp(self.logpdf(y))
-
-    def cdf(self, y: ArrayLike) -> Array:
-        return np.exp(self.log_tails(y)[0])
-
-    def sf(self, y: ArrayLike) -> Array:
-        return np.exp(self.log_tails(y)[1])
-
-    @ignoring_overflow()
-    def ppf(self, p: ArrayLike) -> Array:
-        shares = self._broadcast(p)
-        return self._at_levels(level((np.log(shares), np.log1p(-shares))))
-
-    def median(self) -> Array:
-        return self.ppf(0.5)
-
-    def rvs(self, size: int | None = None, random_state: int | np.random.Generator | None = None) -> Array:
-        """One draw for each row, or `size` of them."""
-        shape = self.known.shape if size is None else (size, *self.known.shape)
-        return self._at_levels(np.random.default_rng(random_state).laplace(size=shape))
-
-    @ignoring_overflow()
-    def _at_levels(self, levels: Array) -> Array:
-        def rising(y: Array) -> Array:
-            trials = np.moveaxis(y.reshape(*levels.shape, -1), -1, 0)
-            return np.moveaxis(level(self._tails(trials)), 0, -1).ravel()
-
-        low, high = (0.0, 1.0) if self.law.binary else self.law.family.support()
-        found = invert(rising, levels.ravel() - 1e-13 * self.discrete, low, high).reshape(levels.shape)
-        return self._answer(np.where(levels == np.inf, high, found), levels)
-
-    @ignoring_overflow()
-    def grid(self, points: int, reach: float = 3.0) -> Array:
-        """Values that cover each row's law, out to sinh(reach) standard deviations on the scale of the link."""
-        if self.law.binary:
-            return self._broadcast([[-1], [0], [1]])
-        sd = 1 / np.sqrt(self.law.information(*self.channels)[0])
-        sd = np.minimum(sd, 1.5) if self.discrete else sd
-        y = unlinked(self.law.link, self.channels[0] + sd * np.sinh(np.linspace(-reach, reach, points))[:, None])
-        y = np.minimum(y, 1e300)
-        return np.vstack([self._broadcast(-1), np.floor(y)]) if self.discrete else y
-
-    @ignoring_overflow()
-    def log_masses(self, edges: Array) -> Array:
-        """ln P(a < Y ≤ b) for each two neighbouring edges."""
-        lower, upper = self._tails(edges)
-        log_p = log_between((lower[:-1], upper[:-1]), (lower[1:], upper[1:]))
-        return np.where(np.isnan(log_p), -np.inf, log_p)
-
-    @ignoring_overflow()
-    def mean(self) -> Array:
-        """The conditional mean: of a binary response, the probability of its second class. NaN where it has none."""
-        if not self.tilt:
-            return self._answer(self.law.mean(*self.channels))
-        edges = self.grid(400, 7.0)
-        masses, middles = np.exp(self.log_masses(edges)), edges[:-1] / 2 + edges[1:] / 2 + 0.5 * self.discrete
-        mean = (masses * middles).sum(0) / masses.sum(0)
-        if self.law.name == "student-t":
-            mean = np.where(np.exp(self.channels[2]) * self.tilt.tail_rates.min(0) > 1, mean, np.nan)
-        return self._answer(mean)

@@ -89,7 +89,8 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
         savings[aspect] = min(bits for each, bits in lengths.items() if aspect not in each.freed) - min(
             lengths.values()
         )
-    tilt, along = reference.start, {}
+    along: dict[Aspect, list[str | None]] = {}
+    tilt = reference.start
     for longer in reference.tilting.varied(tilt):
         added = longer.members[-1]
         savings[added.aspect] += tilt.bits - longer.bits
@@ -99,8 +100,7 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     if not reference.freed and not tilt.members:
         members = [(reference, reference.steady), *((each, each.start) for each in references[1:])]
         reference, tilt = min(members, key=lambda pair: pair[0].bits + pair[1].bits)
-    if race.search.criterion == "two-part" and tilt.members:
-        tilt = reference.tilting.in_words(tilt)
+    tilt = reference.tilting.finished(tilt)
     return Benchmark(reference, tilt, min(own, key=lambda each: each.tilted_bits).fitted, savings, along)
 
 

@@ -43,9 +43,9 @@ def _forms(name: str, allowed: Range, current: Factor | None, channel: int, near
     above = [each for each in SPLINE_SIZES if each > size]
     if near:
         degrees = [each for each in (size - 1, size, size + 1) if each <= 3 or (current and current.form == "power")]
-        splines = [*below[-1:], size, *above[:1]] if size > 1 else [4]
+        splines = [*below[-1:], size, *above[:3:2]] if size > 1 else [4]
     elif current:
-        degrees = [1, 2, 3, *range(max(4, size - 2), size + 3)]
+        degrees = sorted({1, 2, 3, *range(size - 2, size + 3), *((5, 8, 11) if size > 2 else ())})
         splines = [*below[-2:], size, *above[:2], *above[3:6:2]]
     else:
         degrees, splines = [1, 2, 3], [4, 8, 15]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdlsel.arrays import Array
-from mdlsel.conditional.fitting import Fitted, Problem
+from mdlsel.conditional.fitting import Fitted, Problem, fit
 from mdlsel.conditional.likelihood import expected_information
 from mdlsel.conditional.moves import plain
 from mdlsel.conditional.search import Search, collinear
@@ -30,19 +30,23 @@ def _grown(search: Search, additive: Fitted, inputs: Terms) -> Fitted | None:
     if width > _MOST_INPUTS:
         return None
     # A spread that was found beside a wrong mean would hide the rows that show it to be wrong.
-    current = search.fit(design, law, search.allowed(law, Structure(inputs)))
+    current = fit(design, law, search.allowed(law, Structure(inputs)))
     if collinear(current.information[: width + 1, : width + 1]):
         return None
-    generator, best, misses = np.random.default_rng(0), None, 0
-    while misses < 3 and current.structure.units < _MOST_UNITS and 5 * (current.k + width + 2) < len(design.rows):
+    generator, best, misses, patience, straight = np.random.default_rng(0), None, 0, 2, current
+    while (
+        misses < patience and current.structure.units < _MOST_UNITS and 5 * (current.k + width + 2) < len(design.rows)
+    ):
         structure = current.structure._replace(units=current.structure.units + 1)
-        current = search.fit(design, law, structure, _with_new_unit(current, generator), steps=40)
+        current = fit(design, law, structure, _with_new_unit(current, generator), steps=40)
         misses += 1
         if best is None or search.bits(current) < search.bits(best):
             best, misses = current, 0
+        # Units that don't pay alone may do so together, if they gain more than chance does.
+        patience = 4 if current.loglik - straight.loglik > 1.5 * (current.k - straight.k) else 1
     if best is None:
         return None
-    best = search.fit(design, law, best.structure, best.theta)
+    best = fit(design, law, best.structure, best.theta)
     return search.improved(best)
 
 

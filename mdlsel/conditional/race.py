@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from mdlsel.coding.criteria import LN2
 from mdlsel.conditional.design import Bases, Design
-from mdlsel.conditional.fitting import Fitted
+from mdlsel.conditional.fitting import Fitted, fit
 from mdlsel.conditional.laws import Law
 from mdlsel.conditional.network import grow_network
 from mdlsel.conditional.rows import Rows
@@ -16,8 +17,8 @@ from mdlsel.conditional.search import Search
 from mdlsel.conditional.terms import Structure
 from mdlsel.fitting.fit import Unfit
 
-FIRST_ROWS = 3000
-_GROWTH = 6
+FIRST_ROWS = 2000
+_GROWTH = 7
 NETWORK = "+network"
 
 
@@ -70,9 +71,9 @@ class Race:
         starts = []
         for structure in dict.fromkeys(search.allowed(law, each) for each in found):
             with suppress(Unfit):
-                starts.append(search.fit(design, law, structure))
+                starts.append(fit(design, law, structure))
         return search.improved(
-            min(starts, key=search.bits) if starts else search.fit(design, law, search.allowed(law, Structure()))
+            min(starts, key=search.bits) if starts else fit(design, law, search.allowed(law, Structure()))
         )
 
     def _share(self) -> None:
@@ -81,24 +82,21 @@ class Race:
         for index, own in enumerate(self.fits[: self.fits.index(self.leader)]):
             if search.allowed(own.law, structure) != own.structure:
                 with suppress(Unfit):
-                    trial = search.fit(own.design, own.law, search.allowed(own.law, structure))
+                    trial = fit(own.design, own.law, search.allowed(own.law, structure))
                     if search.bits(trial) < search.bits(own):
                         self.fits[index] = search.improved(trial)
 
     def _advance(self, design: Design, last: Design, rival: Fitted | None) -> None:
-        search, advanced = self.search, []
+        search = self.search
+        advanced: list[tuple[Fitted, bool]] = []
         if not self.fits:
             return
         leader, best = self.leader, search.bits(self.leader)
         if rival and leader.design is not rival.design:
-            best = min(best, search.bits(search.fit(leader.design, rival.law, rival.structure, rival.theta)))
+            best = min(best, search.bits(fit(leader.design, rival.law, rival.structure, rival.theta)))
         for own in self.fits:
             rows = len(own.design.rows)
-            # More rows can make up for model bits, but hardly for a deficit in the data's own.
-            deficit = search.bits(own) - best - max(0.0, search.model_bits(own) - search.model_bits(leader))
-            behind = own.design is not leader.design or deficit > (
-                10 if own.structure.units else 10 + math.sqrt(rows) / 2
-            )
+            behind = own.design is not leader.design or not self._has_a_chance(own, best, len(last.rows) / rows)
             if behind and (rival or own.structure.units):
                 self.skipped[title(own)] = (
                     f"on {rows:,} of the rows its code was {search.bits(own) - best:,.0f} bits longer"
@@ -107,7 +105,15 @@ class Race:
                 advanced.append((own, behind))
             else:
                 try:
-                    advanced.append((search.fit(design, own.law, own.structure, own.theta), behind))
+                    advanced.append((fit(design, own.law, own.structure, own.theta), behind))
                 except Unfit as reason:
                     self.skipped[title(own)] = str(reason)
         self.fits = [own if behind else search.improved(own, near=design is last) for own, behind in advanced]
+
+    def _has_a_chance(self, own: Fitted, best: float, growth: float) -> bool:
+        """Whether `growth` times as many rows could make up for the bits by which a fit trails the best."""
+        leader, trail = self.leader, self.search.bits(own) - best
+        extra = max(0.0, self.search.model_bits(own) - self.search.model_bits(leader))
+        if own.structure.units:  # each weight gains about a nat by chance
+            return trail <= 0 or growth * (extra - trail - (own.k - leader.k) / LN2) > extra
+        return trail - extra <= 10 + math.sqrt(len(own.design.rows)) / 2

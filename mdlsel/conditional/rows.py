@@ -60,6 +60,7 @@ class Response:
     step: float
     #: The names of 0 and 1, where the response has two values.
     labels: tuple[str, str] | None = None
+    name: str = "y"
     _linked: dict[Link, LinkedCells] = field(default_factory=dict, repr=False)
 
     @cached_property

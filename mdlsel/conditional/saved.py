@@ -1,6 +1,7 @@
-"""A conditional model as JSON. The keys are the file format, so they are spelled out apart from the classes.
+"""A conditional model as JSON, and what `sample` and `score` ask of one that was saved.
 
-A value that doesn't fit raises LookupError, TypeError or ValueError, which the store reports as damage.
+The keys are the file format, so they are spelled out apart from the classes. A value that doesn't fit raises
+LookupError, TypeError or ValueError, which the store reports as damage.
 """
 
 from dataclasses import replace
@@ -11,9 +12,13 @@ import numpy as np
 from mdlsel.arrays import Array
 from mdlsel.conditional.bases import Basis
 from mdlsel.conditional.laws import LAWS
-from mdlsel.conditional.model import Block, Conditional, Reach, Wave
+from mdlsel.conditional.model import Block, Conditional, Reach
+from mdlsel.conditional.rows import Columns
 from mdlsel.conditional.segments import FUNCTIONS
 from mdlsel.conditional.terms import Factor, Structure, Terms
+from mdlsel.conditional.waves import Wave
+from mdlsel.families.special import LN2
+from mdlsel.messages import Note
 from mdlsel.tables.table import Labels
 
 Json = dict[str, Any]
@@ -27,6 +32,7 @@ def dump(model: Conditional) -> Json:
 
     return {
         "family": model.law.name,
+        "response": model.response,
         "fixed": [{"channel": channel, "value": value} for channel, value in model.law.fixed.items()],
         "predictors": [{"name": name, "range": limits and list(limits)} for name, limits in model.seen.items()],
         "bases": [_dump_basis(basis) for basis in model.bases.values()],
@@ -92,6 +98,7 @@ def load(node: Json) -> Conditional:
         node["classes"] and (str(first), str(second)),
         tuple(_block(each) for each in node["tilt"]),
         _one_of(node["tilt_basis"], ("polynomial", "trigonometric")),
+        str(node["response"]),
     )
     _try_out(model)
     return model
@@ -147,3 +154,40 @@ def _number(value: Any) -> float:
 def _pair(values: Any) -> tuple[float, float]:
     low, high = _numbers(values, 1).tolist()
     return low, high
+
+
+def needs(model: Conditional, command: str) -> tuple[list[str], list[str]]:
+    """The columns of numbers, and those of text, that `sample` or `score` reads."""
+    is_text = {name: model.seen[name] is None for name in model.predictors}
+    if command == "score":
+        is_text[model.response] = model.text_response
+    return [name for name, text in is_text.items() if not text], [name for name, text in is_text.items() if text]
+
+
+def remarks(saved: Any, columns: Columns) -> list[Note]:
+    return list(saved.distribution.remarks(columns))
+
+
+def score(saved: Any, columns: Columns) -> dict[str, Array]:
+    model: Conditional = saved.distribution
+    y, step = model.responses(columns[model.response]), saved.resolution
+    found = {key: np.empty(len(y)) for key in ("mean", "cdf", "tail", "surprise_bits")}
+    for part, laws in model.batches(columns, len(y)):
+        found["mean"][part], found["cdf"][part] = laws.mean(), laws.cdf(y[part])
+        found["tail"][part] = laws.sf(np.ceil(y[part]) - 1 if laws.discrete else y[part])
+        found["surprise_bits"][part] = 0.0 - laws.log_probability(y[part], step) / LN2
+    return found
+
+
+def draw(
+    saved: Any, size: int, rng: np.random.Generator, columns: Columns | None, rounded: bool | None = None
+) -> dict[str, Any]:
+    """One value for each row, rounded to the resolution if `rounded`, and by default if the rows were whole."""
+    model: Conditional = saved.distribution
+    values = np.empty(size)
+    for part, laws in model.batches(columns or {}, size):
+        values[part] = laws.rvs(len(values[part]) // len(laws.known), rng).ravel()
+    if model.labels:
+        return {model.response: [None if np.isnan(value) else model.labels[int(value)] for value in values]}
+    whole = model.step >= 1 and model.step.is_integer() and model.origin.is_integer()
+    return {model.response: model.recorded(values) if (whole if rounded is None else rounded) else values}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,12 @@ import numpy as np
 from mdlsel.arrays import Array
 from mdlsel.coding.criteria import LN2, data_bits, parameter_bits
 from mdlsel.conditional.ascent import solve
-from mdlsel.conditional.design import Design, gram, total
+from mdlsel.conditional.design import gram, total
 from mdlsel.conditional.fitting import Fitted, Prior, Problem, fit, in_words, settled
 from mdlsel.conditional.laws import Law
 from mdlsel.conditional.likelihood import expected_information
 from mdlsel.conditional.moves import Slot, neighbours
-from mdlsel.conditional.terms import Structure, Term, Terms, term_bits, unit_bits
+from mdlsel.conditional.terms import Structure, Terms, term_bits, unit_bits
 from mdlsel.fitting.fit import Unfit
 
 _ROWS_A_PARAMETER = 3
@@ -47,8 +47,6 @@ class Search:
     penalty: float = 1.0
     mean: Terms | None = None
     spread: Terms | None = None
-    #: Every fit that was made, as its law, structure and number of rows.
-    log: list[tuple[Law, Structure, int]] = field(default_factory=list, compare=False)
 
     def free(self, law: Law) -> list[int]:
         """The channels whose terms are searched."""
@@ -79,12 +77,6 @@ class Search:
         spread = structure.spread if self.spread is None else self.spread
         return Structure(structure.mean if self.mean is None else self.mean, spread if law.can_spread else ())
 
-    def fit(
-        self, design: Design, law: Law, structure: Structure, start: Array | None = None, steps: int = 100
-    ) -> Fitted:
-        self.log.append((law, structure, len(design.rows)))
-        return fit(design, law, structure, start, steps)
-
     def finished(self, rough: Fitted) -> Fitted:
         """The fit that is reported. The two-part code is searched by the refined length, which it approximates."""
         return in_words(settled(rough), self.penalty) if self.criterion == "two-part" else settled(rough)
@@ -102,7 +94,7 @@ class Search:
                     continue
                 seen.add(structure)
                 try:
-                    trial = self.fit(best.design, best.law, structure, move.start)
+                    trial = fit(best.design, best.law, structure, move.start)
                 except Unfit:
                     continue
                 if self.bits(trial) < self.bits(best):
@@ -120,7 +112,8 @@ class Search:
         problem = Problem(current.design, current.law, current.structure)
         _, scores, values = problem.rows_at(current.theta)
         weights = expected_information(current.law, problem.response, values, scores)
-        w, found = problem.response.w, []
+        w = problem.response.w
+        found: list[Move] = []
         for channel in free:
             expansion = _Expansion(problem, current, channel, w * scores[channel], w * weights[channel])
             found += self._priced(current, expansion, near)

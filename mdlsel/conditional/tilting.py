@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
@@ -13,25 +13,20 @@ import numpy as np
 from mdlsel.arrays import Array
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.conditional.ascent import Point, Ridge, ascend, solve
-from mdlsel.conditional.bases import make_basis
 from mdlsel.conditional.design import gram
 from mdlsel.conditional.fitting import Fitted, Problem
-from mdlsel.conditional.likelihood import tails_before
-from mdlsel.conditional.model import Block, Wave
+from mdlsel.conditional.levels import Levels
+from mdlsel.conditional.model import Block
+from mdlsel.conditional.rows import absent
 from mdlsel.conditional.search import Search
-from mdlsel.conditional.segments import FUNCTIONS, FURTHEST, ORDERS, Tilted, functions_at
-from mdlsel.conditional.terms import Factor
+from mdlsel.conditional.segments import FUNCTIONS, ORDERS
+from mdlsel.conditional.waves import Screen, Wave
 from mdlsel.conditional.words import written
-from mdlsel.families.distribution import level
-from mdlsel.tables.table import Labels
 
 Aspect = Literal["mean", "spread", "error law"]
 
 _VARYING: dict[Aspect, tuple[int, ...]] = {"mean": (2,), "spread": (3,), "error law": (2, 3, 4, 5, 6, 7)}
-_WAVE_SIZES = (1, 2, 5, 15)
 _MOST_BLOCKS = 8
-_NARROW = 0.03
-_CHUNK = 2048
 
 
 class Member(NamedTuple):
@@ -73,65 +68,45 @@ def _split(theta: Array, members: tuple[Member, ...]) -> list[Array]:
 
 
 def _steady_members() -> list[Member]:
-    """The same tilt in every row: heavier tails and smooth orders, under priors of several sizes. The widest is last."""
+    """Tilts that are the same in every row: tails and smooth orders, under several priors. The widest is last."""
     choices = [(orders, size) for orders in (2, 4, 8, ORDERS) for size in (0.1, 0.4, 2.0)]
     sds = [np.concatenate([[0.3, 0.3], size / np.sqrt(np.arange(1, orders + 1))])[:, None] for orders, size in choices]
     return [Member("error law", tuple(range(len(sd))), None, sd, 1 + math.log2(len(sds))) for sd in sds]
 
 
 class Tilting:
-    """The rows as levels under a reference, which stays as it was fitted."""
+    """The search for a tilt of one reference, which stays as it was fitted."""
 
     def __init__(self, reference: Fitted, search: Search, basis: str) -> None:
-        self.search, self.basis, self.rows = search, basis, reference.design.rows
+        self.search, self.rows = search, reference.design.rows
         response, law = self.rows.response, reference.law
         values = Problem(reference.design, law, reference.structure).values(reference.theta)
-        low = level(tails_before(law, values, response.low))
-        high = level(tails_before(law, values, response.high)) if response.step or response.any_censored else low
-        self.low, self.high = (np.clip(np.nan_to_num(end), -FURTHEST, FURTHEST) for end in (low, high))
-        self.location, self.w, self.n, self.binary = values[0], response.w, response.n, law.binary
-        self.wide = self.high - self.low > _NARROW
-        self.middles = functions_at(basis, self.low / 2 + self.high / 2)
+        self.levels = Levels.under(law, values, response, basis)
+        self.location, self.n, self.binary = values[0], response.n, law.binary
         self._columns: dict[Wave, Array] = {}
-        self.untilted = self._rows_at(np.zeros((FUNCTIONS, 1)))
 
     def columns(self, wave: Wave | None) -> Array:
         if wave and wave not in self._columns:
-            self._columns[wave] = wave.columns(self.rows.predictors, self.location)
+            self._columns[wave] = wave.basis.columns(wave.ranked(self.rows.predictors, self.location))
         return self._columns[wave] if wave else np.ones((1, 1))
 
-    def _rows_at(self, weights: Array) -> tuple[Array, Array]:
-        """Each row's log probability, up to a constant of its own, and its derivatives by λ."""
-        steady = weights.shape[1] == 1
-        log_p, scores = np.einsum("ji,ji->i", weights, self.middles), self.middles.copy()
-        wide = np.flatnonzero(self.wide)
-        for start in range(0, len(wide), _CHUNK):
-            rows = wide[start : start + _CHUNK]
-            tilted = Tilted(self.basis, weights if steady else weights[:, rows])
-            log_p[rows], scores[:, rows] = tilted.between(self.low[rows], self.high[rows])
-        for start in range(0, weights.shape[1], _CHUNK):
-            part = slice(None) if steady else slice(start, start + _CHUNK)
-            whole, means = Tilted(self.basis, weights[:, part]).between()
-            log_p[part] -= whole
-            scores[:, part] -= means
-        return log_p, scores
-
     def _weights(self, members: tuple[Member, ...], theta: Array) -> Array:
-        weights = np.zeros((FUNCTIONS, len(self.w) if any(each.wave for each in members) else 1))
+        weights = np.zeros((FUNCTIONS, len(self.rows) if any(each.wave for each in members) else 1))
         for member, part in zip(members, _split(theta, members), strict=True):
             weights[list(member.functions)] += part @ self.columns(member.wave)
         return weights
 
     def _evaluate(self, members: tuple[Member, ...], theta: Array) -> Point:
-        log_p, scores = self._rows_at(self._weights(members, theta)) if theta.any() else self.untilted
+        levels = self.levels if any(each.wave for each in members) else self.levels.pooled
+        log_p, scores = levels.tilted(self._weights(members, theta))
 
         @cache
         def by_parameter() -> Array:
             products = (scores[list(each.functions), None] * self.columns(each.wave) for each in members)
             return np.vstack([product.reshape(-1, len(log_p)) for product in products])
 
-        gain = float(self.w @ (log_p - self.untilted[0]))
-        return Point(gain, lambda: by_parameter() @ self.w, lambda: gram(by_parameter(), self.w, by_parameter()))
+        w = levels.w
+        return Point(float(w @ log_p), lambda: by_parameter() @ w, lambda: gram(by_parameter(), w, by_parameter()))
 
     def _model_bits(self, members: tuple[Member, ...], theta: Array, information: Array) -> float:
         """Laplace's method under the Gaussian priors."""
@@ -148,14 +123,18 @@ class Tilting:
         information = point.information()
         return Tilt(members, theta, information, point.value, self._model_bits(members, theta, information))
 
-    def in_words(self, tilt: Tilt) -> Tilt:
-        """The tilt with its coefficients rounded, at the length of their code words."""
-        theta, bits = written(tilt.theta, tilt.information, [slice(None)], self.search.penalty)
-        if len(theta) > 1 and tilt.members[0].wave is None:  # a tail rounded up to 1 would have no integral
-            theta[:2] = np.where(theta[:2] < 1, theta[:2], 0)
-        bits += sum(each.index_bits for each in tilt.members)
-        gain = self._evaluate(tilt.members, theta).value
-        return Tilt(tilt.members, theta, tilt.information, gain, self.search.penalty * bits)
+    def finished(self, tilt: Tilt) -> Tilt:
+        """The tilt as it is reported: in code words under the two-part code, and with its gain over every row."""
+        if not tilt.members:
+            return tilt
+        if self.search.criterion == "two-part":
+            tails = (np.arange(len(tilt.theta)) < 2) & (tilt.members[0].wave is None)  # at 1 they have no integral
+            theta, bits = written(
+                tilt.theta, tilt.information, [slice(None)], self.search.penalty, np.where(tails, 1, np.inf)
+            )
+            bits += sum(each.index_bits for each in tilt.members)
+            tilt = replace(tilt, theta=theta, model_bits=self.search.penalty * bits)
+        return replace(tilt, gain=self.levels.gain(self._weights(tilt.members, tilt.theta)))
 
     def _promise(self, member: Member, slope: Array, information: Array) -> tuple[float, Array]:
         """The bits of a block, and its coefficients, if the likelihood is quadratic around 0."""
@@ -181,16 +160,17 @@ class Tilting:
     def varied(self, tilt: Tilt) -> Iterator[Tilt]:
         """Add blocks that change with a predictor, as long as each shortens the code."""
         while len(tilt.members) < _MOST_BLOCKS and self._varying:
-            scores = self._rows_at(self._weights(tilt.members, tilt.theta))[1] if tilt.members else self.untilted[1]
-            weighted = scores[:8] * self.w
-            covariance = weighted @ scores[:8].T / self.n
-            slopes = {wave: weighted @ self.columns(wave).T for wave in self._grams}
+            used = {(each.aspect, each.wave) for each in tilt.members}
+            scores = self.levels.scores(self._weights(tilt.members, tilt.theta))[: 3 if self.binary else 8]
+            weighted = scores * self.levels.w
+            covariance = weighted @ scores.T / self.n
+            slopes = {wave: slope for screen in self._screens for wave, slope in screen.slopes(weighted).items()}
             promises = []
-            for member in self._varying:
-                own, wave = list(member.functions), member.wave
-                if wave and not any(each.wave is wave and each.aspect == member.aspect for each in tilt.members):
-                    information = np.kron(covariance[own][:, own], self._grams[wave])
-                    promises.append((self._promise(member, slopes[wave][own].ravel(), information)[0], member))
+            for member, products in self._varying:
+                own = list(member.functions)
+                if member.wave and (member.aspect, member.wave) not in used:
+                    information = np.kron(covariance[own][:, own], products)
+                    promises.append((self._promise(member, slopes[member.wave][own].ravel(), information)[0], member))
             hopeful = [member for bits, member in sorted(promises, key=lambda each: each[0])[:2] if bits < 1]
             trials = [self.fit((*tilt.members, member), tilt.theta) for member in hopeful]
             best = min(trials, key=lambda each: each.bits, default=tilt)
@@ -199,34 +179,26 @@ class Tilting:
             yield (tilt := best)
 
     @cached_property
-    def _grams(self) -> dict[Wave, Array]:
-        """Σ weight·h·hᵀ for the columns h of every wave."""
-        waves = [wave for name in (*self.rows.predictors, None) for wave in self._waves(name)]
-        return {wave: gram(self.columns(wave), self.w, self.columns(wave)) for wave in waves}
-
-    def _waves(self, name: str | None) -> Iterator[Wave]:
-        values = self.location if name is None else self.rows.predictors[name]
-        if isinstance(values, Labels):
-            if basis := make_basis(Factor(name or "", "category"), values):
-                yield Wave(name, basis, np.empty(0), np.empty(0))
-            return
-        ordered = np.sort(values)
-        grid = np.unique(ordered[np.linspace(0, len(ordered) - 1, 65).astype(int)])
-        ranks = (np.searchsorted(ordered, grid) + np.searchsorted(ordered, grid, side="right")) / (2 * len(ordered))
-        ranked = np.interp(ordered[:: max(1, len(ordered) // 5000)], grid, ranks)
-        for size in (each for each in _WAVE_SIZES if each < len(grid) and 10 * each < self.n):
-            if basis := make_basis(Factor(name or "", "spline" if size > 2 else "power", size), ranked):
-                yield Wave(name, basis, grid, ranks)
+    def _screens(self) -> list[Screen]:
+        sources = {**self.rows.predictors, None: self.location}
+        return [Screen.of(name, values, self.levels.w) for name, values in sources.items() if len(absent(values)) > 1]
 
     @cached_property
-    def _varying(self) -> list[Member]:
-        """Two values leave nothing to vary but the mean."""
-        aspects = list(_VARYING.items())[: 1 if self.binary else None]
+    def _varying(self) -> list[tuple[Member, Array]]:
+        """Each block, with its wave's sums of products. Two values leave nothing to vary but the mean."""
         choices = [
-            (aspect, own, wave, np.full((len(own), len(products)), size / math.sqrt(len(products))))
-            for aspect, own in aspects
-            for wave, products in self._grams.items()
+            (aspect, own, wave, size, products)
+            for aspect, own in list(_VARYING.items())[: 1 if self.binary else None]
+            for screen in self._screens
+            for wave, products in screen.products.items()
             for size in (0.15, 0.8)
             if len(own) * len(products) <= 40 or len(own) == 1
         ]
-        return [Member(*choice, 2 + math.log2(len(choices))) for choice in choices]
+        bits = 1 + math.log2(len(choices) or 1)
+        return [
+            (
+                Member(aspect, own, wave, np.full((len(own), len(products)), size / math.sqrt(len(products))), bits),
+                products,
+            )
+            for aspect, own, wave, size, products in choices
+        ]

@@ -10,10 +10,13 @@ from mdlsel.coding.criteria import LN2
 from mdlsel.coding.universal import integer_bits
 
 
-def written(theta: Array, information: Array, groups: Sequence[slice], penalty: float) -> tuple[Array, float]:
+def written(
+    theta: Array, information: Array, groups: Sequence[slice], penalty: float, ceiling: Array | None = None
+) -> tuple[Array, float]:
     """Round each group to multiples of the power of two that pays best. Gives the values, and the words' length.
 
     A group's word is its exponent and then its multiples, each in the universal code, so Kraft's inequality holds.
+    Values stay strictly below their `ceiling`.
     """
     rounded, bits = theta.copy(), 0.0
     for group in (each for each in groups if len(theta[each])):
@@ -21,6 +24,8 @@ def written(theta: Array, information: Array, groups: Sequence[slice], penalty: 
         finest = math.floor(-math.log2(max(own.diagonal().max(), 1e-300)) / 2) - 1
         for exponent in range(finest, finest + 8):
             multiples = np.rint(theta[group] / 2.0**exponent)
+            if ceiling is not None:
+                multiples = np.minimum(multiples, np.ceil(ceiling[group] / 2.0**exponent) - 1)
             error = multiples * 2.0**exponent - theta[group]
             length = sum(_signed_bits(number) for number in (exponent, *multiples))
             options.append((penalty * length + error @ own @ error / (2 * LN2), length, multiples * 2.0**exponent))

@@ -13,7 +13,7 @@ from mdlsel.arrays import ignoring_overflow
 from mdlsel.coding.criteria import data_bits
 from mdlsel.conditional.coefficients import conditional_of, describe
 from mdlsel.conditional.design import Design
-from mdlsel.conditional.fitting import Fitted
+from mdlsel.conditional.fitting import Fitted, fit
 from mdlsel.conditional.formula import parse_terms
 from mdlsel.conditional.laws import LAWS, Law
 from mdlsel.conditional.model import Conditional
@@ -43,6 +43,7 @@ class ConditionalRanking(Ranking):
 
     rows: Rows
     search: Search
+    benchmark: Benchmark
     #: What model 0 changes in the best candidate, the most important first. Empty where that is adequate.
     misfit: tuple[Misfit, ...] = ()
 
@@ -99,7 +100,7 @@ def select_given(
         facts["censored"] = float(response.w[response.censored].sum())
     skipped = tuple(Skipped(*each) for each in race.skipped.items())
     notes = (*data.notes, *remarks(best))
-    ranking = ConditionalRanking(ranked(models, n), skipped, notes, settings, facts, data.rows, race.search)
+    ranking = ConditionalRanking(ranked(models, n), skipped, notes, settings, facts, data.rows, race.search, benchmark)
     return ranking if ranking.verdict == "adequate" else replace(ranking, misfit=misfits(benchmark, best))
 
 
@@ -134,7 +135,7 @@ def _finished(race: Race) -> list[Fitted]:
     for rough in race.fits:
         try:
             fitted = search.finished(rough)
-            if rough.law.limit in simpler and not rough.law.fixed and _is_its_limit(search, fitted):
+            if rough.law.limit in simpler and not rough.law.fixed and _is_its_limit(fitted):
                 raise Unfit(f"it reduces to {rough.law.limit}")
             if not math.isfinite(search.bits(fitted)):
                 raise Unfit(f"too few rows for {search.criterion}")
@@ -144,11 +145,11 @@ def _finished(race: Race) -> list[Fitted]:
     return fits
 
 
-def _is_its_limit(search: Search, fitted: Fitted) -> bool:
+def _is_its_limit(fitted: Fitted) -> bool:
     law = LAWS[str(fitted.law.limit)]
     if fitted.structure.units or (fitted.structure.spread and not law.can_spread):
         return False
-    limit = search.fit(fitted.design, law, fitted.structure, np.concatenate(fitted.parts[: law.channels]))
+    limit = fit(fitted.design, law, fitted.structure, np.concatenate(fitted.parts[: law.channels]))
     return fitted.loglik < limit.loglik + _LIMIT_NATS
 
 
@@ -173,7 +174,7 @@ def _candidate(fitted: Fitted, search: Search, model_bits: float) -> Model:
     return Model(
         title(fitted),
         "family",
-        conditional_of(fitted, search.mean is None),
+        conditional_of(fitted, (search.mean or ()) + (search.spread or ())),
         fitted.k,
         {name: each.coefficient for name, each in numbers.items()},
         {name: each.std_error for name, each in numbers.items()},
@@ -207,7 +208,7 @@ def _with_cdf_errors(models: list[Model], rows: Rows) -> list[Model]:
     some = rows.thinned(300)
     benchmark: Conditional = models[-1].distribution
     laws = benchmark.at(some.predictors)
-    grid = laws.grid(61)
+    grid = benchmark.recorded(laws.grid(61)) + benchmark.step / 2
     truth, w = laws.cdf(grid), some.response.w
     errors = [np.abs(model.distribution.at(some.predictors).cdf(grid) - truth).max(0) for model in models[:-1]]
     return [

@@ -8,19 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdlsel.arrays import Array
-from mdlsel.conditional.model import Conditional, RowLaws
+from mdlsel.arrays import EMPTY, Array
+from mdlsel.conditional.model import Conditional
 from mdlsel.conditional.rows import Columns as Predictors
-from mdlsel.conditional.rows import subset
+from mdlsel.conditional.rows import absent
+from mdlsel.engine.arguments import named_columns
 from mdlsel.engine.given import ConditionalRanking, select_given
 from mdlsel.engine.inputs import Columns
 from mdlsel.engine.questions import Questions
 from mdlsel.engine.ranking import Model, Record
 from mdlsel.engine.settings import MODEL_0, Settings
 from mdlsel.messages import MdlselError, Note
+from mdlsel.tables.values import to_column
 
 USUAL_QUANTILES = (0.05, 0.5, 0.95)
-_BATCH = 5000
 
 
 class NewRows(NamedTuple):
@@ -98,6 +99,15 @@ class ConditionalEstimate:
     def for_rows(self, new: NewRows, at: Sequence[float] = (), quantiles: Sequence[float] = ()) -> ConditionalEstimate:
         return replace(self, predictions=predict(self.distribution, new, at, quantiles))
 
+    def for_frame(self, frame: Any, at: Sequence[float] = (), quantiles: Sequence[float] = ()) -> ConditionalEstimate:
+        """With answers for the rows of a DataFrame, an Arrow table, a dict of columns or a matrix."""
+        columns = named_columns(frame)
+        predictors = self.distribution.read(columns)
+        first = next(
+            iter((predictors or {name: to_column(values) for name, values in columns.items()}).values()), EMPTY
+        )
+        return self.for_rows(NewRows(np.arange(1, len(absent(first)) + 1), predictors), at, quantiles)
+
     def record(self) -> Record:
         return {
             **self.ranking.record(),
@@ -132,19 +142,12 @@ def check_questions(at: Sequence[float], quantiles: Sequence[float], has_rows: b
     Questions(at=tuple(at), quantiles=tuple(quantiles))
 
 
-def batches(model: Conditional, predictors: Predictors, rows: int) -> Iterator[tuple[slice, RowLaws]]:
-    """The laws of many rows, a few at a time, so that model 0's tables stay small."""
-    for start in range(0, rows, _BATCH):
-        part = slice(start, min(start + _BATCH, rows))
-        yield part, model.at({name: subset(values, part) for name, values in predictors.items()})
-
-
 def predict(model: Conditional, new: NewRows, at: Sequence[float] = (), quantiles: Sequence[float] = ()) -> Predictions:
     rows, (_, predictors, observed) = len(new.numbers), new
     shares = tuple(quantiles) or (() if model.law.binary else USUAL_QUANTILES)
     mean, found, density = np.empty(rows), np.empty((len(shares), rows)), np.empty(rows)
     pdf, cdf = np.empty((2, len(at), rows))
-    for part, laws in batches(model, predictors, rows):
+    for part, laws in model.batches(predictors, rows):
         mean[part] = laws.mean()
         if shares:
             found[:, part] = laws.ppf(np.reshape(shares, (-1, 1)))

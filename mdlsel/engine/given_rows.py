@@ -131,7 +131,7 @@ def prepare(columns: Columns, named: Sequence[Law]) -> Prepared:
     order = np.argsort(response.y, kind="stable")
     predictors = {name: subset(columns.values[name], kept[order]) for name in columns.names}
     useful = {name: values for name, values in predictors.items() if _is_useful(name, values, n, notes)}
-    return Prepared(Rows(response.take(order), useful), missing, whole, notes)
+    return Prepared(Rows(replace(response.take(order), name=str(columns.response)), useful), missing, whole, notes)
 
 
 def _is_useful(name: str, values: Values, n: float, notes: list[Note]) -> bool:
