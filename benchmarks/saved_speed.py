@@ -14,8 +14,11 @@ import time
 
 import numpy as np
 
-import mdlsel
+from mdlsel.engine.select import select_sample
+from mdlsel.engine.settings import Settings
 from mdlsel.families.spec import parse_law
+from mdlsel.sample.sample import make_sample
+from mdlsel.sample.summary import Summary
 from mdlsel.store import keep, write
 
 LAWS = {
@@ -37,7 +40,7 @@ else:
     x = pq.read_table("rows.parquet")["x"].to_numpy()
     log_p = law.logpmf(x) if hasattr(law.dist, "pmf") else law.logpdf(x)
     columns = {"cdf": law.cdf(x), "tail": law.sf(x), "surprise_bits": log_p / -np.log(2)}
-pq.write_table(pa.table(columns), "peer.parquet")
+pq.write_table(pa.table(columns), "peer.parquet", use_dictionary=hasattr(law.dist, "pmf"))
 """
 
 
@@ -53,7 +56,7 @@ def measured(*arguments: object) -> tuple[float, float, float]:
 
 
 def compare(name: str, rows: int) -> None:
-    result = mdlsel.select(parse_law(LAWS[name]).rvs(2000, 1), families=[name])
+    result = select_sample(make_sample(Summary.of(parse_law(LAWS[name]).rvs(2000, 1))), Settings((name,)))
     for model in (name, "model0"):
         write(f"{model}.json", [((None, "x", None), keep(result, result[model]))])
     for task, options in (

@@ -69,7 +69,7 @@ class Draws:
 
     def _drawn(self, model: SavedModel, rows: int) -> dict[str, Any]:
         if not model.univariate:
-            return several_columns(model).draw(model, rows, self._streams[model], None)
+            return several_columns(model).draw(model, rows, self._streams[model], None, rounded=self.rounded)
         values = model.recorded(self._laws[model].rvs(rows, self._streams[model]), self.rounded)
         name = column_name(model)
         return {name: values.astype(np.int64) if self._whole[name] else values}
@@ -80,6 +80,6 @@ class Draws:
             raise MdlselError("--given is for models that were fitted with --given")
 
         def answer(model: SavedModel, columns: dict[str, Array | Labels], rows: int) -> dict[str, Values]:
-            return several_columns(model).draw(model, rows, self._streams[model], columns)
+            return several_columns(model).draw(model, rows, self._streams[model], columns, rounded=self.rounded)
 
         return Answering(table, self.models, "sample", answer, by)

@@ -82,6 +82,7 @@ class Answering:
             model: [{name: table.find(name) for name in names} for names in needs(model, command)] for model in models
         }
         self._unmatched: Counter[str] = Counter()
+        self._remarks: dict[tuple[str, SavedModel], Note] = {}
 
     def _groups_column(self, by: str) -> str:
         try:
@@ -91,7 +92,7 @@ class Answering:
 
     @property
     def notes(self) -> list[Note]:
-        notes = list(self._table.notes)
+        notes = [*self._table.notes, *dict.fromkeys(self._remarks.values())]
         if self._unmatched:
             names = ", ".join(shown(name) if name else "(empty)" for name in list(self._unmatched)[:5])
             rows, more = counted(self._unmatched.total(), "row"), ", ..." * (len(self._unmatched) > 5)
@@ -145,6 +146,9 @@ class Answering:
         numbers, labels = self._needs[model]
         inputs: Inputs = {name: batch.numbers[own][rows] for name, own in numbers.items()}
         inputs |= {name: Labels(batch.labels[own].codes[rows], batch.labels[own].names) for name, own in labels.items()}
+        if kind_of(model.distribution) == "conditional":
+            for note in several_columns(model).remarks(model, inputs):
+                self._remarks.setdefault((note.code, model), note)
         return self._answer(model, inputs, len(range(batch.rows)[rows] if isinstance(rows, slice) else rows))
 
 

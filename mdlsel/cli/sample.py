@@ -4,6 +4,7 @@ import click
 
 from mdlsel.cli.options import examples_text, reading_options
 from mdlsel.cli.saved import PATH, check_paths, groups_column, opened, saved_options, tell, write_rows
+from mdlsel.cli.startup import defer_special
 from mdlsel.tables.options import ReadOptions
 
 _EXAMPLES = [
@@ -45,6 +46,7 @@ def command(
 
     Columns that were fitted apart are drawn apart. The same seed gives the same draws.
     """
+    defer_special()
     from mdlsel.batch.draws import Draws
     from mdlsel.store import load
 

@@ -6,6 +6,7 @@ import click
 
 from mdlsel.cli.options import examples_text, reading_options
 from mdlsel.cli.saved import PATH, check_paths, groups_column, opened, saved_options, tell, write_rows
+from mdlsel.cli.startup import defer_special
 from mdlsel.messages import MdlselError
 from mdlsel.tables.options import ReadOptions
 
@@ -47,6 +48,7 @@ def command(
     For each value x, in the order of FILE: `cdf` is P(X <= x), `tail` is P(X >= x), and `surprise_bits` is -log2 of
     the probability of recording x. An impossible value has an infinite surprise, and an empty cell has empty scores.
     """
+    defer_special()
     from mdlsel.batch.scores import Scoring
     from mdlsel.store import load
 
