@@ -21,7 +21,7 @@ _MIXTURE_WEIGHT = 1 / 4
 
 def family_weight(family: Family, counts: float = COUNTS_WEIGHT) -> float:
     """Halved for each real parameter, and less for a rare family. Counts weigh `counts` times more."""
-    rarity, real = 0 if family.fixed else family.rarity, sum(family.params[name] != "integer" for name in family.free)
+    rarity, real = 0 if family.parent else family.rarity, sum(family.params[name] != "integer" for name in family.free)
     return (counts if family.discrete else 1) * _BY_RARITY[rarity] / 2.0**real
 
 

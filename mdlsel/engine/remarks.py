@@ -16,6 +16,7 @@ from mdlsel.sample.sample import Sample
 
 #: Below this many uncensored, independent rows, laws as different as a normal and a gamma(4) are often confused.
 FEWEST_TO_DECIDE = 50
+_CLEAR_BITS = 2
 
 
 def sample_notes(sample: Sample) -> list[Note]:
@@ -97,12 +98,12 @@ def _influence_note(ranking: Ranking, sample: Sample) -> Note | None:
         rivals = [
             model
             for model, surprise in zip(families, surprises, strict=True)
-            if model.total_bits - 3 * (surprise - surprises[0]) < families[0].total_bits - 4
+            if model.total_bits - 3 * (surprise - surprises[0]) < families[0].total_bits - _CLEAR_BITS
             or (dominant and (model.fit.fitted_edge or model.fit.family.rarity == 0))
         ]
         lengths = _lengths_without(float(value), [families[0], *rivals], sample) if rivals else {}
         winner = min(lengths, key=lengths.__getitem__, default=None)
-        if winner and lengths.get(families[0].name, -math.inf) - lengths[winner] > 4:
+        if winner and lengths.get(families[0].name, -math.inf) - lengths[winner] > _CLEAR_BITS:
             message = f"one row drives the choice: without the value {value:.15g}, the best single family is {winner}"
             return Note("influential", message)
     return None

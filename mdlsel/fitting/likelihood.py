@@ -52,12 +52,14 @@ class Likelihood:
                 for ends, offset in zip((low, high), offsets, strict=True)
             )
             self._rule = self._by_density if step <= 1 else self._by_tails
-        elif step > 0.15 * spread:
+        elif step > 0.15 * spread or (step and rows < 2):
             self._rule = self._by_tails
         elif cells.n * (step / spread) ** 2 > 1e-3:
             self._rule = self._by_quadrature
             nodes = np.add.outer(np.array([-1, 0, 1]) * (_GAUSS_OFFSET * step), cells.x)
             self._nodes = np.concatenate([low[:1], nodes.ravel(), high[rows - 1 : rows]])
+            # Within these first and second differences of the log-density, the rule is off by under 1e-4 nat a cell.
+            self._steepest, self._sharpest = 0.9 * cells.w ** (-1 / 6), np.minimum(0.3 * cells.w ** (-1 / 3), 0.08)
         else:
             self._rule = self._by_density
 
@@ -94,23 +96,22 @@ class Likelihood:
         return values
 
     def _by_quadrature(self, params: Sequence[Real]) -> Array:
-        x, step = self.cells.x, self.cells.step
+        x, w, step = self.cells.x, self.cells.w, self.cells.step
         values = self._log_density(self._nodes, params)
-        left, middle, right = (values[..., 1 + i * len(x) : 1 + (i + 1) * len(x)] for i in range(3))
+        left, middle, right = (values[:, 1 + i * len(x) : 1 + (i + 1) * len(x)] for i in range(3))
         left, right = left - middle, right - middle
-        rough = ~((np.abs(left + right) < 0.02) & (np.abs(left) < 0.4))
+        smooth = (np.abs(left) < self._steepest) & (np.abs(left + right) < self._sharpest)
         # A law that is nearly bounded can drop off a cliff just inside the outermost cells.
-        rough[..., [0, -1]] |= ~(np.abs(values[..., [0, -1]] - middle[..., [0, -1]]) < 0.6)
-        # Parameters that rule out the most central cell are hopeless, and need no better values.
-        rough &= np.isfinite(middle[..., len(x) // 2, None]) | (len(x) < 8)
-        rough = self._near_ends(params, 1) | rough.reshape(-1, len(x)).any(0)
+        ends = slice(None, None, max(len(x) - 1, 1))
+        smooth[:, ends] &= np.abs(values[:, :: values.shape[1] - 1] - middle[:, ends]).max(1, keepdims=True) < 1.5
+        rough = self._near_ends(params, 1)
+        if not smooth.all():  # parameters that are far behind the others need no better values
+            totals = np.fmax(middle, -30 - math.log(step)) @ w
+            rough |= ~smooth[totals > totals.max() - 30 - 0.02 * self.cells.n].all(0)
+            rough[[1, -2]] |= ~smooth[:, ends].all(0) & rough[ends]
         if self.family.kink:
             kink = params[list(self.family.params).index(self.family.kink)]
-            rough |= (
-                (x > np.min(kink) - step / 2)
-                & (x < np.max(kink) + step / 2)
-                & (self.cells.w * step > 1e-3 * (x[-1] - x[0]))
-            )
+            rough |= (np.abs(x - kink) < step / 2).any(0) & (w * step > 1e-3 * (x[-1] - x[0]))
         return self._mended(middle + np.log((np.exp(left) + np.exp(right)) * (5 / 18) + 4 / 9), params, rough)
 
     def _log_density(self, x: Array, params: Sequence[Real]) -> Array:

@@ -113,15 +113,18 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
     smooth = np.array([axis.prior != "edge" for axis in axes])
     precision = np.array([axis.precision for axis in axes])
     log_prior = sum(axis.log_prior(each) for axis, each in zip(axes, t.tolist(), strict=True) if axis.prior != "edge")
+    if family.domain == "unit":  # [0, 1] has a scale of its own, and data in one corner of it speak against the family
+        mean = surface.frame.unit.mean
+        log_prior += FREE.log_prior(math.log(mean / (1 - mean)) / 2) - FREE.log_prior(0)
     information = peak.information if smooth.all() else peak.information * np.outer(smooth, smooth)
     nats, covariance = laplace_nats(information, precision, log_prior)
     errors = dict(zip(family.params, _std_errors(information, covariance, table, smooth), strict=True))
     for i in np.flatnonzero(~smooth):
         name = family.free[i]
-        errors[name] = width = _edge_width(member, surface, family.params[name] == "lower", sample)
+        errors[name] = width = _edge_width(member, surface, family.sets_lower_end(name), sample)
         # The edge's coordinate got the cost of an undetermined one, which is taken back.
         nats += float(softplus(np.log(sample.spread) - np.log(width) - FREE.log_prior(0))) - axes[i].log_prior(0)
-        edge = surface.frame.low if family.params[name] == "lower" else surface.frame.high
+        edge = surface.frame.low if family.sets_lower_end(name) else surface.frame.high
         covariance[i, i] = min(width / (sample.spread if edge.sharp else edge.reach), 1.0)
 
     @ignoring_overflow()
@@ -143,7 +146,7 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
         inside = ((rows >= surface.box.low) & (rows <= surface.box.high)).all(1)
         prior = sum(axis.log_prior(rows[:, i]) for i, axis in enumerate(axes) if smooth[i])
         for i in np.flatnonzero(~smooth):  # flat in the bound itself
-            edge = surface.frame.low if family.params[family.free[i]] == "lower" else surface.frame.high
+            edge = surface.frame.low if family.sets_lower_end(family.free[i]) else surface.frame.high
             prior = prior + np.log(np.abs(rows[:, i] if edge.sharp else np.sin(2 * rows[:, i])))
         return np.where(inside, view(rows) + prior, -np.inf)
 

@@ -89,13 +89,16 @@ class Surface:
         return float(here.gradient @ _step(here, free)) / 2
 
     def poles(self, t: Array) -> tuple[int, ...]:
-        """The ends at which a fitted bound has closed in on the outermost row."""
-        ends = zip((0, -1), (self.frame.low, self.frame.high), self.family.support(*self.values(t)), strict=True)
-        return tuple(
-            end
-            for end, edge, bound in ends
-            if edge.sharp and end not in self.spaced and bound != 0 and abs(edge.limit - bound) < _POLE * edge.reach
-        )
+        """The ends at which a fitted bound has closed in on the outermost row, with a density that rises toward it."""
+        values, found = self.values(t), []
+        for end, edge, bound in zip(
+            (0, -1), (self.frame.low, self.frame.high), self.family.support(*values), strict=True
+        ):
+            gap = edge.limit - bound
+            if edge.sharp and end not in self.spaced and bound != 0 and abs(gap) < _POLE * edge.reach:
+                further, nearer = self.family.log_density(bound + gap * np.array([2.0, 1.0]), *values)
+                found += [] if nearer < further else [end]
+        return tuple(found)
 
     def scan(self, t: Array, axis: int, reach: float, rounds: int) -> tuple[Array, float]:
         """The best place for a corner of the density, among the rows within `reach` (a share of them) and between."""
@@ -160,7 +163,7 @@ def _summit_with_kink(surface: Surface, starts: Array, sample: Sample) -> tuple[
     # Over a few standard errors, the corner's observed information is the expected one.
     local = differences(surface, np.where(others, STEP, min(3 / math.sqrt(sample.n), 0.5)))
     scanner = surface
-    if sample.step * sample.fine.w.max(initial=0) < 0.1 * sample.spread and not surface.family.bounds:
+    if sample.step * sample.fine.w.max(initial=0) < 0.1 * sample.spread:
         scanner = replace(surface, cells=replace(sample.fine, step=0.0))  # such cells hardly round the corner off
     if (sample.grainy and scanner is surface) or sample.censored or sample.window is not None:
         t = surface.climb(surface.climb(scanner.scan(t, axis, 0.06, 8)[0], pinned=axis).t).t

@@ -176,7 +176,7 @@ def make_sample(
         _check_within(sample, option, limits)
     lattice, notes = find_lattice(summary.witnesses, sample.rows), []
     if resolution is not None:
-        summary, lattice, notes = _at_resolution(summary, lattice, resolution)
+        summary, lattice, notes = _at_resolution(summary, lattice, float(resolution))
     step, exact = lattice.step, summary.exact
     # Without a lattice, only an inferred resolution leaves room for point masses: 0 asks for plain densities.
     heaping = find_heaping(exact, step) if step else 0.0

@@ -1,0 +1,129 @@
+"""Properties that every ranking has."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from fits import R, rank
+from pytest import approx
+from scipy import stats
+
+from mdlsel.coding.index import CANDIDATES_BITS, MODEL_0_BITS
+from mdlsel.engine.lineup import IndexCode, lineup
+from mdlsel.families.catalogue import CATALOGUE
+from mdlsel.messages import MdlselError
+
+
+def lengths(ranking):
+    return {model.name: model.total_bits for model in ranking.models}
+
+
+def test_every_candidate_has_an_outcome():
+    ranking = rank(R(0).gamma(3, 1, 200))
+    names = [model.name for model in ranking.models] + [each.name for each in ranking.skipped]
+    assert len(names) == len(set(names))
+    assert set(CATALOGUE) | {"model0", "normal-mixture-2", "lognormal-mixture-2"} <= set(names)
+    assert sum(model.posterior for model in ranking.models) == approx(1)
+    assert list(lengths(ranking).values()) == sorted(lengths(ranking).values())
+
+
+@pytest.mark.parametrize(
+    ("criterion", "nats"),
+    [("bic", lambda k: k / 2 * math.log(80)), ("aic", lambda k: k), ("aicc", lambda k: k * 80 / (79 - k))],
+)
+def test_classical_criteria(criterion, nats):
+    x = R(1).gamma(3, 1, 80)
+    ranking = rank(x, "exponential", "normal", criterion=criterion)
+    expected = [
+        nats(1) - stats.expon.logpdf(x, 0, x.mean()).sum(),
+        nats(2) - stats.norm.logpdf(x, x.mean(), x.std()).sum(),
+    ]
+    found = [ranking[name].total_bits for name in ("exponential", "normal")]
+    assert found == approx(np.array(expected) / math.log(2) + math.log2(3))
+
+
+@pytest.mark.parametrize("counts", [0, 0.5, 4, 32])
+def test_the_index_code_meets_krafts_inequality(counts):
+    entries = lineup(())
+    code, total = IndexCode(entries, counts), 0.0
+    for entry in entries.entries:
+        if entry.weight(counts):
+            total += sum(2 ** -code.bits(entry, size) for size in ([None] if entry.family else range(2, 2000)))
+    assert 0.99 < total * 2**-CANDIDATES_BITS + 2**-MODEL_0_BITS <= 1 + 1e-12
+
+
+@pytest.mark.parametrize("digits", [1, 12])
+def test_largest_cdf_error_is_kolmogorovs(digits):
+    x = R(2).weibull(1.5, 3000).round(digits)
+    ranking = rank(x, "normal", "gamma", "laplace", "weibull", resolution=0.1 if digits == 1 else 0)
+    for model in ranking.models:
+        if digits == 1:
+            edges = np.arange(-0.05, x.max() + 0.1, 0.1)
+            expected = np.abs(model.distribution.cdf(edges) - (x[:, None] < edges).mean(0)).max()
+        else:
+            expected = stats.kstest(x, model.distribution.cdf).statistic
+        assert model.max_cdf_error == approx(expected, abs=1e-9), model.name
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_order_and_weights_change_nothing(seed):
+    r = R(seed)
+    x = [r.poisson(5, 400), r.lognormal(0, 1, 400).round(1), r.normal(size=150).repeat(2)][seed]
+    distinct, counts = np.unique(x, return_counts=True)
+    assert lengths(rank(x)) == lengths(rank(r.permutation(x))) == lengths(rank(distinct, weights=counts))
+
+
+def test_a_binned_table_is_its_rounded_rows():
+    x = R(3).gamma(6, 2, 600).round()
+    distinct, counts = np.unique(x, return_counts=True)
+    rows, table = rank(x, "gamma"), rank(distinct - 0.5, "gamma", high=distinct + 0.5, weights=counts)
+    assert table["gamma"].params == approx(rows["gamma"].params, rel=1e-3)
+    assert table["gamma"].data_bits == approx(rows["gamma"].data_bits, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("draw", "name"),
+    [
+        (lambda r: r.integers(1, 7, 500), "discrete-uniform"),
+        (lambda r: r.random(300) < 0.3, "bernoulli"),
+        (lambda r: r.poisson(4, 800) * (r.random(800) > 0.3), "zero-inflated-poisson"),
+        (lambda r: (x := r.poisson(1.5, 1500))[x > 0], "zero-truncated-poisson"),
+        (lambda r: (x := r.poisson(1.2, 4000))[(x > 0) | (r.random(4000) < 0.3)], "hurdle-poisson"),
+        (lambda r: r.pareto(2, 3000), "lomax"),
+    ],
+)
+def test_each_law_goes_by_one_name(draw, name):
+    ranking = rank(draw(R(4)))
+    assert ranking.best.name == name
+    twins = [m.name for m in ranking.models if m.k == ranking.best.k and abs(m.loglik - ranking.best.loglik) < 1e-3]
+    assert twins == [name] or name == "bernoulli"
+
+
+def degenerate_table(r):
+    n = int(r.choice([3, 4, 12, 60]))
+    wide = 10 ** r.uniform(-300, 300, n)
+    plain = [r.normal(size=n), r.integers(0, 2, n), r.choice(r.normal(size=2), n), np.r_[r.normal(size=n - 1), 1e12]]
+    moved = plain[r.integers(4)] * r.choice([1, 1e-300, 1e280, -7]) + r.choice([0, 0, 1e9, 1])
+    x = [wide, wide * r.choice([-1, 1], n), moved, moved, moved][r.integers(5)]
+    options = [
+        {},
+        {},
+        {"resolution": 0},
+        {"high": np.where(r.random(n) < 0.6, x, np.inf)},
+        {"weights": r.choice([1, 1e6], n)},
+    ]
+    return x, options[r.integers(5)]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_degenerate_tables_give_a_finite_answer(seed):
+    x, options = degenerate_table(R(seed))
+    try:
+        ranking = rank(x, **options)
+    except MdlselError as error:
+        assert "censored" in str(error)
+    else:
+        json.dumps(ranking.record(), allow_nan=False)
+        assert sum(model.posterior for model in ranking.models) == approx(1)
