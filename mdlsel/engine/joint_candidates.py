@@ -1,0 +1,215 @@
+"""The joint candidates: their names, their index code, and their fits."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special as sp
+
+from mdlsel.coding.criteria import parameter_bits
+from mdlsel.engine.candidates import LEAST_GAIN
+from mdlsel.engine.joint_rows import Prepared
+from mdlsel.engine.ranking import Model
+from mdlsel.engine.select import Selection, select_sample
+from mdlsel.engine.settings import MODEL_0, Settings
+from mdlsel.families.family import Family
+from mdlsel.fitting.fit import Unfit
+from mdlsel.joint.fitting import Fitted, fit_kernel, in_words
+from mdlsel.joint.kernel import Kernel
+from mdlsel.joint.laws import Law, Marginal, Placed, Scores
+from mdlsel.joint.model0 import Coded
+from mdlsel.joint.parameters import Layout
+from mdlsel.joint.starts import MOST_COMPONENTS, mixture_starts, normal_start, student_start
+from mdlsel.messages import MdlselError
+from mdlsel.tables.table import shown
+
+INDEPENDENT, COPULA, MIXTURE, TIED = "independent", "gaussian-copula", "normal-mixture", "tied-normal-mixture"
+#: Each kind's prior weight. A mixture of k components has 1/(k(k - 1)) of its kind's.
+WEIGHTS = {"normal": 4, "student-t": 2, INDEPENDENT: 3, COPULA: 4, MIXTURE: 2, TIED: 1}
+_ALIASES = {"copula": COPULA, "norm": "normal", "gaussian": "normal", "t": "student-t", "model-0": MODEL_0}
+#: Under a copula, a marginal's rivals are tried if they are within so many bits of it on their own.
+_RIVAL_BITS, _RIVALS = 8.0, 3
+#: A mixture that is this many bits behind, and gaining too slowly to catch up, is grown no further.
+_HOPELESS_BITS = 25
+
+
+def named_kinds(specs: Sequence[str | Family]) -> tuple[str, ...]:
+    """The candidates that -f names, model 0 among them, in their usual spelling."""
+    found: list[str] = []
+    for spec in specs:
+        word = re.sub(r"[_\s]+", "-", (spec if isinstance(spec, str) else spec.name).strip().lower())
+        word = _ALIASES.get(word := word.removeprefix("multivariate-"), word)
+        sized = re.fullmatch(rf"({MIXTURE}|{TIED})-(\d{{1,6}})", word)
+        if sized and not 2 <= int(sized[2]) <= MOST_COMPONENTS:
+            raise MdlselError(f"a joint mixture has 2 to {MOST_COMPONENTS} components, not {sized[2]}")
+        if not (sized or word in (*WEIGHTS, MODEL_0, "all")):
+            raise MdlselError(
+                f"with --joint, -f takes {', '.join(WEIGHTS)} or model0, not {shown(word)}; "
+                "--marginal names the family of a column"
+            )
+        found += WEIGHTS if word == "all" else [f"{sized[1]}-{int(sized[2])}" if sized else word]
+    return tuple(dict.fromkeys(found))
+
+
+def kind_of(name: str) -> str:
+    return name.rstrip("0123456789").rstrip("-")
+
+
+def weight_of(name: str) -> float:
+    size = int(name.removeprefix(kind_of(name))[1:] or 0)
+    return WEIGHTS[kind_of(name)] / (size * (size - 1) if size else 1)
+
+
+class Candidate(NamedTuple):
+    """`coded.bits` leaves out the index."""
+
+    coded: Coded
+    fitted: Fitted | None
+    marginals: tuple[Model, ...] = ()
+
+
+class _Option(NamedTuple):
+    model: Model
+    marginal: Marginal
+    scores: Scores
+
+
+class Marginals:
+    """Each column's ranking on its own, and the laws that are built on them."""
+
+    def __init__(self, data: Prepared, settings: Settings, families: Sequence[tuple[str, ...]]) -> None:
+        self._rows, self._criterion = data.rows, settings.criterion
+        self.rankings: list[Selection] = [
+            select_sample(sample, Settings(own, settings.criterion))
+            for sample, own in zip(data.samples, families, strict=True)
+        ]
+        self._known: dict[Model, _Option] = {}
+
+    def _option(self, j: int, model: Model) -> _Option:
+        if model not in self._known:
+            marginal, rows = Marginal(model.distribution), self._rows
+            scores = marginal.scores(rows.x[j], rows.steps[j])
+            if model.fit.fitted_edge or model.kind == "model0":
+                ends, reach = model.distribution.support(), float(-sp.ndtri(0.5 / (rows.n + 1)))
+                low, high = np.where(np.isfinite(ends), (-reach, reach), marginal.limits)
+                if scores.high.min() < low or scores.low.max() > high:
+                    marginal = replace(marginal, limits=(float(low), float(high)))
+                    scores = marginal.scores(rows.x[j], rows.steps[j])
+            self._known[model] = _Option(model, marginal, scores)
+        return self._known[model]
+
+    @cached_property
+    def _best(self) -> list[Model]:
+        for name, ranking in zip(self._rows.names, self.rankings, strict=True):
+            if ranking.best_candidate is None:
+                raise Unfit(f"no named family suits {shown(name)}: {ranking.skipped[0].reason}")
+        return [ranking.best_candidate or ranking.best for ranking in self.rankings]
+
+    def _joined(self, name: str, models: Sequence[Model]) -> Candidate:
+        rows, options = self._rows, [self._option(j, model) for j, model in enumerate(models)]
+        placed, marginals = Placed.of([each.scores for each in options]), tuple(each.marginal for each in options)
+        bits, k = sum(model.model_bits for model in models), sum(model.k for model in models)
+        law = Law(Kernel.standard(np.eye(len(models))), marginals)
+        if name == INDEPENDENT:
+            loglik = float(rows.w @ (law.kernel.log_boxes(placed.boxes) + placed.offset))
+            return Candidate(Coded(name, law, placed, loglik, bits, k), None, tuple(models))
+        covariance = np.cov(placed.boxes.middles, aweights=rows.w, bias=True)
+        start = Kernel.standard(covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal())))
+        fitted = fit_kernel(Layout(rows, copula=True), start, placed=placed)
+        own = _candidate(name, fitted, self._criterion, placed)
+        law = replace(law, kernel=own.coded.law.kernel)
+        coded = own.coded._replace(law=law, bits=own.coded.bits + bits, k=own.coded.k + k)
+        return Candidate(coded, own.fitted, tuple(models))
+
+    def independent(self) -> Candidate:
+        return self._joined(INDEPENDENT, self._best)
+
+    def copula(self) -> Candidate:
+        """Each column's best law, unless a close rival gives the whole a shorter description."""
+        best = self._joined(COPULA, self._best)
+        for j, ranking in enumerate(self.rankings if len(self._rows.w) <= 50_000 else ()):
+            first, *rivals = [model for model in ranking.models if model.kind != "model0"][: _RIVALS + 1]
+            for rival in (each for each in rivals if each.total_bits < first.total_bits + _RIVAL_BITS):
+                trial = self._joined(COPULA, [*best.marginals[:j], rival, *best.marginals[j + 1 :]])
+                best = min(best, trial, key=lambda each: each.coded.total_bits)
+        return best
+
+    def flexible(self) -> Candidate:
+        """The copula over the shortest law of each column, which for at least one is its model 0."""
+        models = [ranking.best for ranking in self.rankings]
+        if all(model.kind != "model0" for model in models):
+            raise Unfit("no column needs model 0")
+        return self._joined(COPULA, models)
+
+
+def _candidate(name: str, fitted: Fitted, criterion: str, placed: Placed | None = None) -> Candidate:
+    rows, k = fitted.layout.rows, fitted.layout.k
+    if criterion == "two-part":
+        fitted = in_words(fitted, placed)
+    bits, law = parameter_bits(criterion, k, rows.n, fitted.nats), Law(fitted.kernel)
+    if math.isinf(bits):
+        raise Unfit(f"aicc needs more than {k + 1} rows for {k} parameters")
+    return Candidate(Coded(name, law, placed, fitted.loglik, bits, k), fitted)
+
+
+class Field:
+    """Every kind is fitted, named or not: those that are not candidates serve model 0."""
+
+    def __init__(self, data: Prepared, settings: Settings, marginals: Marginals, named: Sequence[str]) -> None:
+        self._rows, self._criterion, self._named = data.rows, settings.criterion, named
+        self.fits: dict[str, Candidate] = {}
+        self.skipped: dict[str, str] = {}
+        makers = {"normal": self._normal, "student-t": self._student}
+        for name, make in (makers | {INDEPENDENT: marginals.independent, COPULA: marginals.copula}).items():
+            try:
+                self.fits[name] = make()
+            except Unfit as reason:
+                self.skipped[name] = str(reason)
+        for kind in (MIXTURE, TIED):
+            self._grow(kind)
+
+    def _normal(self) -> Candidate:
+        return _candidate("normal", fit_kernel(Layout(self._rows), normal_start(self._rows)), self._criterion)
+
+    def _student(self) -> Candidate:
+        fitted = fit_kernel(Layout(self._rows, student=True), student_start(self._rows))
+        return _candidate("student-t", fitted, self._criterion)
+
+    def repeats(self, name: str) -> str | None:
+        """Why this fit is no more than the normal's, if it is."""
+        fit, normal = self.fits[name], self.fits.get("normal")
+        if normal and name == "student-t" and fit.coded.loglik < normal.coded.loglik + LEAST_GAIN:
+            return "it reduces to normal"
+        if normal and name == COPULA and all(model.name == "normal" for model in fit.marginals):
+            return "its marginals are all normal, so it is the same law as normal"
+        return None
+
+    def _grow(self, kind: str) -> None:
+        """Add components until two in a row bring no gain, or the mixture clearly won't catch up."""
+        wanted = max((int(name.rpartition("-")[2]) for name in self._named if name.startswith(f"{kind}-")), default=0)
+        lengths, size = [self.fits["normal"].coded.total_bits if "normal" in self.fits else math.inf], 1
+        try:
+            for start in mixture_starts(self._rows, kind == TIED):
+                name = f"{kind}-{size + 1}"
+                rivals = [
+                    fit.coded for own, fit in self.fits.items() if kind not in self._named or kind_of(own) == kind
+                ]
+                leader = min(rivals, key=lambda each: each.total_bits, default=None)
+                beat = leader.loglik if leader and name not in self._named else -math.inf
+                fitted = fit_kernel(Layout(self._rows, size + 1, kind == TIED), start, beat)
+                self.fits[name] = _candidate(name, fitted, self._criterion)
+                size += 1
+                lengths.append(self.fits[name].coded.total_bits)
+                behind, gain = lengths[-1] - (leader.total_bits if leader else math.inf), lengths[-2] - lengths[-1]
+                stalled = min(lengths) < min(lengths[-2:]) or behind > _HOPELESS_BITS + 3 * max(gain, 0)
+                if stalled and size >= wanted:
+                    return
+        except Unfit as reason:
+            for larger in range(size + 1, max(wanted, size + 1) + 1):
+                self.skipped[f"{kind}-{larger}"] = str(reason)

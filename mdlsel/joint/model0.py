@@ -1,0 +1,167 @@
+"""Model 0 of several columns: a code over tilts of a few references, each with the mixed moments up to some order."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mdlsel.arrays import Array
+from mdlsel.coding.criteria import LN2, parameter_bits
+from mdlsel.families.catalogue import CATALOGUE
+from mdlsel.families.special import logsumexp
+from mdlsel.joint.kernel import Boxes, Kernel
+from mdlsel.joint.laws import Law, Marginal, Placed
+from mdlsel.joint.moments import HIGHEST_ORDER, Axis, Solved, sample_moments, solve, terms_up_to
+from mdlsel.joint.rows import Rows
+
+_AXIS = Axis(stretched=True)
+#: Prior standard deviations of a multiplier: in standard errors for a faint tilt, and as they are for a strong one.
+_FAINT, _STRONG = (1.5, 4.0, 16.0), (0.15, 0.5)
+#: How the code of a reference's tilts is shared out.
+_SHARES = {"all": 0.3, "pair": 0.3, "few": 0.4}
+_MOST_FEW = 5
+_SOLVED = 3
+
+
+class Coded(NamedTuple):
+    """A law with its likelihood, the bits that describe it, and under a copula the rows' normal scores."""
+
+    name: str
+    law: Law
+    placed: Placed | None
+    loglik: float
+    bits: float
+    k: float
+
+    @property
+    def total_bits(self) -> float:
+        return self.bits - self.loglik / LN2
+
+
+class Member(NamedTuple):
+    """Some of the terms, the prior of their multipliers, and the nats that name this choice."""
+
+    index: Array
+    sds: Array
+    nats: float
+
+
+class Moments:
+    """The rows' mixed moments under a reference. If that is the true law, they have mean 0 and variance at most 1/n."""
+
+    def __init__(self, reference: Coded, rows: Rows, axis: Axis = _AXIS) -> None:
+        self.reference, self.rows, self.axis, self.d = reference, rows, axis, len(rows.names)
+        placed = reference.placed or reference.law.place(rows.x, rows.steps)
+        self.shares = reference.law.on_cube(placed.boxes)[1]
+        terms = terms_up_to(self.d, HIGHEST_ORDER[2])
+        self.terms = terms[(terms.sum(1) <= HIGHEST_ORDER[self.d]) | ((terms > 0).sum(1) <= 2)]
+        self.orders = self.terms.sum(1)
+        self.means = sample_moments(axis, self.terms, Boxes(*map(axis.place, self.shares)), rows.w)
+        self.scores = self.means * math.sqrt(rows.n)
+
+    def guess(self, member: Member) -> float:
+        """The evidence in nats, if the log-likelihood were quadratic."""
+        v = self.rows.n * member.sds**2
+        return float((self.scores[member.index] ** 2 * v / (1 + v) - np.log1p(v)).sum() / 2) - member.nats
+
+    def solve(self, member: Member, earlier: Solved | None = None) -> Solved | None:
+        start = np.zeros(len(member.index))
+        if earlier:
+            start[: len(earlier.tilt.multipliers)] = earlier.tilt.multipliers
+        return solve(self.axis, self.terms[member.index], self.means[member.index], self.rows.n, member.sds, start)
+
+    def tilted(self, solved: Solved, nats: float) -> Coded:
+        reference, gain = self.reference, float(self.rows.w @ solved.tilt.log_means(self.shares))
+        law = replace(reference.law, tilt=solved.tilt)
+        return reference._replace(
+            law=law, loglik=reference.loglik + gain, bits=reference.bits + nats / LN2, k=reference.k + solved.k
+        )
+
+    def ladders(self) -> Iterator[tuple[bool, list[Member]]]:
+        """Members of rising order, over all columns or one pair, for each prior; and whether that is a strong one."""
+        pairs = list(itertools.combinations(range(self.d), 2))
+        # The reference's own parameters have already taken up most of the first two orders.
+        faint = np.where(self.orders <= 2, 0.3, 3 / self.orders) / math.sqrt(self.rows.n)
+        priors = [(False, size * faint) for size in _FAINT] + [(True, np.full(len(faint), size)) for size in _STRONG]
+        groups = [(tuple(range(self.d)), _SHARES["all"] + _SHARES["pair"] * (self.d == 2))]
+        groups += [(pair, _SHARES["pair"] / len(pairs)) for pair in pairs if self.d > 2]
+        for (columns, share), (strong, sds) in itertools.product(groups, priors):
+            inside, orders = self.terms[:, columns].sum(1) == self.orders, range(3, HIGHEST_ORDER[len(columns)] + 1)
+            chances = np.array([1 / (order - 2) for order in orders])
+            lengths = -np.log(chances / chances.sum() * share / len(priors))
+            indices = (np.flatnonzero(inside & (self.orders <= order)) for order in orders)
+            yield strong, [Member(index, sds[index], nats) for index, nats in zip(indices, lengths, strict=True)]
+
+    def sparse(self) -> Iterator[Member]:
+        """The few terms that stand out most. Each is named by a code that favours low orders."""
+        chances = 0.5 ** np.abs(self.orders - 3.5) / np.bincount(self.orders)[self.orders] * (0.2 + (self.orders > 2))
+        names = -np.log(chances / chances.sum())
+        order = np.argsort(names - self.scores**2 / 2, kind="stable")
+        for count, size in itertools.product(range(1, _MOST_FEW + 1), (3.0, 12.0)):
+            nats = names[order[:count]].sum() - math.lgamma(count + 1) + (count + 1) * LN2 - math.log(_SHARES["few"])
+            yield Member(order[:count], np.full(count, min(size / math.sqrt(self.rows.n), 1)), float(nats))
+
+    def search(self) -> Coded | None:
+        """The best tilt. Its length is that of the code that sums over all the members that were solved."""
+        ladders = list(self.ladders())
+        members = [*self.sparse(), *(member for _, ladder in ladders for member in ladder)]
+        members.sort(key=lambda member: -self.guess(member))
+        found = {id(member): (member, self.solve(member)) for member in members[:_SOLVED]}
+        if self.guess(members[0]) > 0.01 * self.rows.n + 5:
+            # The guess is no guide to a strong tilt.
+            strong = [ladder for is_strong, ladder in ladders if is_strong]
+            best = max(strong[len(_STRONG) :], key=lambda each: max(map(self.guess, each)), default=[])
+            for ladder in (*strong[: len(_STRONG)], best):
+                found |= {id(member): (member, solved) for member, solved in self.climb(ladder)}
+        solutions = [(solved.gain - solved.nats - member.nats, solved) for member, solved in found.values() if solved]
+        if not solutions:
+            return None
+        evidences, (_, solved) = np.array([each[0] for each in solutions]), max(solutions, key=lambda each: each[0])
+        return self.tilted(solved, max(solved.gain - float(logsumexp(evidences)), 0))
+
+    def climb(self, ladder: Sequence[Member]) -> Iterator[tuple[Member, Solved]]:
+        """Raise the order until three in a row bring no gain, or no grid can follow the density."""
+        solved, evidences = None, []
+        for member in ladder:
+            if not (solved := self.solve(member, solved)):
+                return
+            yield member, solved
+            evidences.append(solved.gain - solved.nats)
+            if max(evidences) > max(evidences[-3:]):
+                return
+
+
+def shortest(members: Sequence[Coded]) -> Coded:
+    """The best of several codes, at the length of their sum. Each has already paid for its name."""
+    best = min(members, key=lambda each: each.total_bits)
+    saved = float(logsumexp(np.array([best.total_bits - each.total_bits for each in members]) * LN2)) / LN2
+    return best._replace(bits=max(best.bits - saved, 0))
+
+
+def flattest(rows: Rows, criterion: str) -> tuple[Coded, bool]:
+    """The paper's own estimator: a uniform reference on a box, and the order of least BIC, or AIC.
+
+    The flag says whether the search ended because no grid could integrate the next order.
+    """
+    first, last = rows.x.min(1), rows.x.max(1)
+    margins = np.maximum((last - first) / math.sqrt(rows.n), rows.steps / 2)
+    marginals = (Marginal(CATALOGUE["uniform"](*ends)) for ends in zip(first - margins, last + margins, strict=True))
+    law = Law(Kernel.standard(np.eye(len(first))), tuple(marginals))
+    volume, criterion = np.log(last - first + 2 * margins).sum(), criterion if "aic" in criterion else "bic"
+    best = Coded("uniform", law, None, -rows.n * float(volume), 0.0, 0)
+    moments, solved, stale = Moments(best, rows, Axis(stretched=False)), None, 0
+    for order in range(1, HIGHEST_ORDER[moments.d] + 1):
+        index = np.flatnonzero(moments.orders <= order)
+        if stale == 3 or len(index) >= min(len(rows.w), rows.n - 1):
+            break
+        if not (solved := moments.solve(Member(index, np.full(len(index), 1e4), 0), solved)):
+            return best, True
+        nats = parameter_bits(criterion, len(index), rows.n, 0) * LN2
+        tilted = moments.tilted(solved._replace(k=len(index)), nats)
+        best, stale = (tilted, 0) if tilted.total_bits < best.total_bits else (best, stale + 1)
+    return best, False
