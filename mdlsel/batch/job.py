@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from mdlsel.engine.settings import Settings
-from mdlsel.messages import MdlselError
+
+if TYPE_CHECKING:
+    from mdlsel.batch.plan import Request
 
 
 class Origin(NamedTuple):
@@ -39,6 +41,10 @@ class Job(ABC):
     def tabular(self) -> bool:
         """Whether the options ask for `table` rather than `show`."""
         return False
+
+    def request(self, asked: Request) -> Request:
+        """The columns to read, where the job knows more than the options say."""
+        return asked
 
     @abstractmethod
     def analyse(self, data: Any, origin: Origin) -> Any:
@@ -74,7 +80,9 @@ class Job(ABC):
 
     def draw(self, result: Any, title: str, form: str) -> bytes:
         """A picture, in the form 'png', 'svg' or 'pdf'."""
-        raise MdlselError("this result can't be drawn")
+        from mdlsel.report.plot import draw_ranking
+
+        return draw_ranking(result, title, form)
 
 
 def _ranking(result: Any) -> Any:

@@ -96,6 +96,6 @@ def _run(job: Job, values: dict[str, Any]) -> None:
 
     if job.stands_alone == bool(values["files"]):
         raise click.UsageError("These options take no FILE." if job.stands_alone else "Missing argument 'FILE...'.")
-    request = shared.build(Request, values, reading=shared.build(Reading, values))
+    request = job.request(shared.build(Request, values, reading=shared.build(Reading, values)))
     options = shared.build(ReadOptions, values)
     click.get_current_context().exit(Run(job, request, options, **values).finish())

@@ -76,6 +76,10 @@ class Run:
             raise MdlselError("standard input can be read only once")
         if self.plot and _extension(self.plot) not in _PLOT_FORMS:
             raise MdlselError(f"--plot takes a file that ends in .png, .svg or .pdf, not {self.plot!r}")
+        if self.plot:
+            from mdlsel.report.plot_canvas import check_plotting
+
+            check_plotting()
         if not self.request.aligned:
             lineup(self.job.settings.families)
         for target in filter(None, (self.save, self.plot)):

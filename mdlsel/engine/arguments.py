@@ -3,67 +3,68 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import Any, TypedDict
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mdlsel.arrays import Array
 from mdlsel.engine import inputs
 from mdlsel.engine.inputs import Columns, Ends, Reading
+from mdlsel.engine.keywords import Frame, OpenLimits, Values
 from mdlsel.engine.settings import Settings
-from mdlsel.families.family import Family
 from mdlsel.messages import MdlselError
 from mdlsel.sample.sample import Limits, Sample
 from mdlsel.sample.summary import Collector
 from mdlsel.tables.table import CellError, Labels, shown
 from mdlsel.tables.values import to_column, to_numbers
 
-#: A list, a numpy array, a pandas Series or an Arrow array.
-Values = Any
-#: Named columns: a dict, a pandas DataFrame or an Arrow table.
-Frame = Any
-OpenLimits = tuple[float | None, float | None]
+Taken = TypeVar("Taken")
+_COLUMNS = ("weights", "event", "interval", "given", "joint")
 
 
-class Options(TypedDict, total=False):
-    """The keywords of every analysis. They are the command's options, with columns in place of their names."""
+class Arguments:
+    """One call's values and keywords. Each keyword is taken once, and one that is left over is refused."""
 
-    families: str | Family | Iterable[str | Family]
-    criterion: str
-    benchmark: str
-    penalty: float
-    constrained: bool
-    max_p0: float
-    tolerance: float | None
-    max_cdf_error: float | None
-    weights: Values
-    event: Values
-    interval: tuple[Values, Values]
-    truncate: OpenLimits
-    bounds: OpenLimits
-    resolution: float | None
-    serial: bool
-    given: Frame
-    joint: Frame
+    def __init__(self, values: Values, keywords: Mapping[str, Any]) -> None:
+        self._values, self._rest = values, dict(keywords)
+        self.settings = self.take(Settings)
+        self._recorded = {name: self.pop(name) for name in (*_COLUMNS, *(each.name for each in fields(Reading)))}
+        self.given, self.joint = (self._recorded[name] is not None for name in ("given", "joint"))
+        self.has_rows = values is not None or any(value is not None for value in self._recorded.values())
+        self.name = _name(values, "") or None
+
+    def pop(self, name: str) -> Any:
+        return self._rest.pop(name, None)
+
+    def take(self, kind: type[Taken], *only: str) -> Taken:
+        """A dataclass from the keywords that are named as its fields. One value will do where it takes several."""
+        given = {}
+        for each in fields(kind):  # type: ignore[arg-type]
+            if (not only or each.name in only) and (value := self.pop(each.name)) is not None:
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                given[each.name] = value if each.default != () else tuple(value) if several else (value,)
+        return kind(**given)
+
+    def terms(self) -> tuple[str | None, str | None]:
+        return self.pop("terms"), self.pop("spread")
+
+    def refuse_rest(self) -> None:
+        for name in self._rest:
+            hint = "; did you mean 'families'?" if name == "family" else ""
+            raise TypeError(f"unexpected keyword argument {name!r}{hint}")
+
+    def data(self) -> Any:
+        """The `Sample` or the `Columns`. Call it once the other keywords have been taken."""
+        self.refuse_rest()
+        return data_of(self._values, self._recorded)
 
 
-def settings_of(options: Options) -> Settings:
-    if unknown := sorted(options.keys() - Options.__optional_keys__):
-        hint = "; did you mean 'families'?" if unknown[0] == "family" else ""
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}{hint}")
-    chosen: dict[str, Any] = {
-        each.name: value for each in fields(Settings) if (value := options.get(each.name)) is not None
-    }
-    families = chosen.pop("families", ())
-    return Settings((families,) if isinstance(families, str | Family) else tuple(families), **chosen)
-
-
-def data_of(values: Values, options: Options) -> Sample | Columns:
+def data_of(values: Values, options: Mapping[str, Any]) -> Sample | Columns:
     """A sample of one column, or whole columns under `given` and `joint`."""
-    has = {name: options.get(name) is not None for name in ("weights", "event", "interval", "given", "joint")}
+    has = {name: options.get(name) is not None for name in _COLUMNS}
     reading = Reading(
         options.get("resolution"),
         _limits(options.get("truncate")),
@@ -86,7 +87,8 @@ def data_of(values: Values, options: Options) -> Sample | Columns:
             raise MdlselError(f"column {shown(name)} is both the response and a predictor")
         return Columns({name: response} | predictors, tuple(predictors), name, weights, ends, reading)
     collector = Collector()
-    collector.add(*(ends or (response, None)), weights)  # type: ignore[arg-type]
+    low, high = ends or (response, None)
+    collector.add(low, high, weights)  # type: ignore[arg-type]
     return reading.sample(collector.finish())
 
 
@@ -101,7 +103,7 @@ def named_columns(frame: Frame) -> dict[str, Values]:
     return {_name(frame, "x"): frame}
 
 
-def _response(rows: _Rows, values: Values, options: Options) -> tuple[Array | Labels, Ends | None]:
+def _response(rows: _Rows, values: Values, options: Mapping[str, Any]) -> tuple[Array | Labels, Ends | None]:
     if options.get("interval") is not None:
         left, right = (rows.numbers("interval", column, lambda ends: ends) for column in options["interval"])
         with _placed("interval"):

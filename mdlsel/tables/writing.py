@@ -18,6 +18,7 @@ from mdlsel.messages import MdlselError
 Values = NDArray[Any] | Sequence[str]
 
 _SLICE_ROWS = 1 << 15
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\r\n"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -46,7 +47,8 @@ def write_table(target: str, batches: Iterable[Mapping[str, Values]]) -> None:
 
 
 def as_text_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula: it gets a leading apostrophe if it starts like one."""
+    """Text that no terminal obeys and no spreadsheet runs: a leading apostrophe disarms a formula."""
+    text = text if text.isprintable() else text.translate(_CONTROLS)
     return "'" + text if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
