@@ -111,13 +111,14 @@ class Distribution(ABC):
         return np.exp(self.logsf(x))
 
     def ppf(self, p: ArrayLike) -> Any:
-        return _elementwise(lambda v: self._at_valid(level((np.log(v), np.log1p(-v)))), p)
+        return _elementwise(lambda v: self._at_tails((np.log(v), np.log1p(-v))), p)
 
     def isf(self, p: ArrayLike) -> Any:
-        return _elementwise(lambda v: self._at_valid(level((np.log1p(-v), np.log(v)))), p)
+        return _elementwise(lambda v: self._at_tails((np.log1p(-v), np.log(v))), p)
 
-    def _at_valid(self, levels: Array) -> Array:
-        return np.where(np.isnan(levels), np.nan, self.at_levels(np.where(np.isnan(levels), 0, levels)))
+    def _at_tails(self, tails: Tails) -> Array:
+        invalid = np.isnan(tails[0] + tails[1])
+        return np.where(invalid, np.nan, self.at_levels(np.where(invalid, 0, level(tails))))
 
     def median(self) -> float:
         return float(self.ppf(0.5))

@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdlsel.arrays import Array, ignoring_overflow
+from mdlsel.families.special import log_between
 
 if TYPE_CHECKING:
     from mdlsel.families.distribution import Distribution
 
 _FAR = 200.0
 _MOST_COUNTS = 200_000
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
+_ROUNDS, _MOST_SPLIT = 10, 48
+#: Where a panel is cut. What its nodes miss is most often near an end.
+_SPLITS = np.array([1 / 64, 1 / 8, 1 / 2, 7 / 8, 63 / 64])
 
 
 @ignoring_overflow()
@@ -46,17 +51,38 @@ def expectation_nodes(law: "Distribution", low: float = -math.inf, high: float =
     inside = (x > low) & (x <= high)
     cuts = np.concatenate([edges, x[[0, -1]] + [-0.5, 0.5] if law.discrete else x, [low, high]])
     cuts = np.unique(np.clip(cuts[np.isfinite(cuts)], low, high))
-    # Each panel gets its exact probability, shared among Gauss nodes by the density.
-    nodes, weights = np.polynomial.legendre.leggauss(16)
-    values = cuts[:-1, None] + np.diff(cuts)[:, None] * (nodes + 1) / 2
-    log_shares = law.logpdf(np.rint(values) if law.discrete else values) + np.log(weights)
-    shares = np.nan_to_num(np.exp(log_shares - log_shares.max(1, keepdims=True)))
-    panel = np.exp(law.log_cells(np.nextafter(cuts[:-1], np.inf), cuts[1:]))
-    if law.discrete:
-        panel[(cuts[:-1] > x[0] - 1) & (cuts[1:] < x[-1] + 1)] = 0
-    shares = np.where(shares.sum(1, keepdims=True) > 0, shares, weights)
-    shares *= (panel / shares.sum(1))[:, None]
-    return np.concatenate([values.ravel(), x[inside]]), np.concatenate([np.nan_to_num(shares).ravel(), p[inside]])
+    listed = (x[0] - 1, x[-1] + 1) if law.discrete else (math.inf, -math.inf)
+    starts, ends = (each[(cuts[:-1] <= listed[0]) | (cuts[1:] >= listed[1])] for each in (cuts[:-1], cuts[1:]))
+    values, shares = _panel_nodes(law, starts, ends)
+    return np.concatenate([values, x[inside]]), np.concatenate([shares, p[inside]])
+
+
+def _panel_nodes(law: "Distribution", starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Each panel's exact probability, shared among Gauss nodes by the density.
+
+    Where the density at the nodes does not add up to that probability, as across a gap, the panel is split.
+    """
+    lower, middle, upper = law.ppf([0.1, 0.5, 0.9])
+    unit, found = upper - lower or 1.0, []
+    for rounds_left in reversed(range(_ROUNDS)):
+        widths = ends - starts
+        values = starts[:, None] + widths[:, None] * (_NODES + 1) / 2
+        log_shares = law.logpdf(np.rint(values) if law.discrete else values) + np.log(_WEIGHTS)
+        top = log_shares.max(1)
+        shares = np.nan_to_num(np.exp(log_shares - top[:, None]))
+        exact = np.exp(log_between(law.log_tails(starts), law.log_tails_before(ends)))
+        missed = np.abs(np.nan_to_num(np.exp(top + np.log(shares.sum(1) * widths / 2))) - exact)
+        harm = np.nan_to_num(missed * (widths / unit) * (1 + np.abs(ends - middle) / unit + widths / unit))
+        split = (missed > 1e-7 * exact) & (harm > 1e-10) & (widths > 1000 * law.discrete) & (rounds_left > 0)
+        split[np.argsort(harm * split)[:-_MOST_SPLIT]] = False
+        shares = np.where(shares.sum(1, keepdims=True) > 0, shares, _WEIGHTS)
+        found.append((values[~split], np.nan_to_num(shares * (exact / shares.sum(1))[:, None])[~split]))
+        if not split.any():
+            break
+        cuts = starts[split, None] + widths[split, None] * _SPLITS
+        cuts = np.floor(cuts) + 0.5 if law.discrete else cuts
+        starts, ends = np.append(starts[split, None], cuts, 1).ravel(), np.append(cuts, ends[split, None], 1).ravel()
+    return np.concatenate([each[0] for each in found]).ravel(), np.concatenate([each[1] for each in found]).ravel()
 
 
 @ignoring_overflow()
@@ -69,7 +95,8 @@ def mean_and_sd(law: "Distribution") -> tuple[float, float]:
     x, p = expectation_nodes(law)
     # What lies beyond the last panel matters where a moment barely exists.
     ends, beyond = law.at_levels(np.array([-_FAR, _FAR])), math.exp(-_FAR) / 2
-    mean = float(p @ x + np.nansum(ends * beyond / (1 - 1 / powers)))
+    centre = x[np.argmax(p)]
+    mean = float(centre + p @ (x - centre) + np.nansum((ends - centre) * beyond / (1 - 1 / powers)))
     if powers.min() <= 2 + 1e-6:
         return mean, math.inf
     unit = float(p @ np.abs(x - mean)) or 1.0

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from mdlsel.sample.sample import Sample
 
 _CANDIDATES, _BARS = 3, 7
+#: A slanted stroke across a bar.
+_BREAK = (2, 2, -15)
 
 
 def draw_ranking(result: Any, title: str, form: str) -> bytes:
@@ -36,7 +38,7 @@ def draw_ranking(result: Any, title: str, form: str) -> bytes:
             (first, panels.quantiles, panels.tails, last), (data, *bottom.subplots(1, 3)), strict=True
         ):
             panel(axes, scene)
-        draw_bits(bits, ranking, {curve.name: curve.style["color"] for curve in scene.curves})
+        draw_bits(bits, ranking, {curve.name.removesuffix(" tail"): curve.style["color"] for curve in scene.curves})
         if ranking.sample is not sample:
             bits.set_title("Bits, for the tail alone")
 
@@ -86,6 +88,10 @@ def draw_bits(axes: Any, ranking: Ranking, colours: dict[str, str]) -> None:
     own = np.array([model.model_bits for model in models])
     misfit = np.array([model.data_bits for model in models])
     misfit -= misfit.min()
+    # Models that are far behind are cut short, or they would flatten the leaders.
+    longest = max(6 * (own + misfit).min(), 1.2 * own.max())
+    cut, misfit = own + misfit > longest, np.minimum(misfit, longest - own)
+    axes.scatter(np.full(cut.sum(), 0.93 * longest), places[cut], 700, "white", marker=_BREAK, linewidths=4, zorder=3)
     axes.barh(places, own, 0.7, color=[colours.get(name, "#7F8891") for name in names])
     axes.barh(places, misfit, 0.7, left=own, color=BAR_COLOUR)
     for place, model, end in zip(places, models, own + misfit, strict=True):
@@ -97,7 +103,8 @@ def draw_bits(axes: Any, ranking: Ranking, colours: dict[str, str]) -> None:
     axes.tick_params("y", length=0)
     axes.locator_params("x", nbins=5)
     axes.set(
-        title="Bits: fewer is better", xlabel="the model (dark) + the data, less the\nfewest that any takes (light)"
+        title="Bits: fewer is better",
+        xlabel="bits of the model (dark), and of the\ndata beyond the closest fit's (light)",
     )
     axes.set(xlim=(0, 1.4 * (own + misfit).max() or 1), ylim=(max(len(models), 4) - 0.5, -0.6))
 

@@ -34,7 +34,8 @@ class Axis:
         return np.power(10.0, y) if self.kind == "log" else np.asarray(y, dtype=float)
 
     def spaced(self, low: float, high: float, count: int) -> Array:
-        return self.inverse(np.linspace(self.forward(low), self.forward(high), count))
+        inner = self.inverse(np.linspace(self.forward(low), self.forward(high), count)[1:-1])
+        return np.concatenate([[low], inner, [high]])
 
     def label(self, words: str) -> str:
         return words + {"linear": "", "log": " (log scale)", "asinh": " (log scale in the tails)"}[self.kind]
@@ -48,14 +49,13 @@ class Axis:
         low, high = self.inverse(ends)
         if self.kind != "linear":
             getattr(axes, f"set_{which}scale")("function", functions=(self.forward, self.inverse))
-            ticks = self._ticks(low, high)
-            digits = next((d for d in range(4, 16) if len({number(x, d) for x in ticks}) == len(ticks)), 16)
-            axis.set_ticks(ticks, [_tick(x, digits) for x in ticks])
+            ticks = self._ticks(low, high, side_by_side=which == "x")
+            axis.set_ticks(ticks, _labels(ticks))
         else:
             axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
         axes.set(**{f"{which}lim": (low, high)})
 
-    def _ticks(self, low: float, high: float) -> list[float]:
+    def _ticks(self, low: float, high: float, side_by_side: bool) -> list[float]:
         """Round distances from the centre: the finest series that leaves room for the labels."""
         logarithmic, span = self.kind == "log", float(self.forward(high) - self.forward(low))
         first = math.floor(math.log10(low if logarithmic else self.unit))
@@ -72,36 +72,46 @@ class Axis:
             if not logarithmic:
                 sizes = sizes[self.forward(self.centre + sizes) > span / 9]
                 sizes = np.concatenate([-sizes[::-1], [0], sizes])
-            ticks = self.centre + sizes[(self.centre + sizes >= low) & (self.centre + sizes <= high)]
-            if (np.diff(self.forward(ticks)) > span / 9).all():
+            ticks = sizes + self.centre * (np.abs(sizes) < 5 * abs(self.centre))  # far out, the centre is negligible
+            ticks = ticks[(ticks >= low) & (ticks <= high)]
+            letters = np.array([len(label) for label in _labels(list(ticks))]) * side_by_side
+            if (np.diff(self.forward(ticks)) > span * np.maximum((letters[1:] + letters[:-1] + 2) / 72, 1 / 9)).all():
                 break
         return list(ticks)
 
 
-def _tick(value: float, digits: int) -> str:
-    short = f"{value:.0e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
-    return short if not 1e-3 <= abs(value) < 1e5 and value and float(short) == value else number(value, digits)
+def _labels(ticks: list[float]) -> list[str]:
+    digits = next((d for d in range(4, 16) if all(abs(float(f"{x:.{d}g}") - x) <= 1e-14 * abs(x) for x in ticks)), 16)
+    powers = [f"{x:.0e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-") for x in ticks]
+    return [
+        power if x and float(power) == x and not 1e-3 <= abs(x) < 1e4 else number(x, digits)
+        for x, power in zip(ticks, powers, strict=True)
+    ]
 
 
-def value_axis(sample: Sample) -> Axis:
-    """Logarithmic where the far values would squeeze the bulk into a corner."""
+def value_axes(sample: Sample) -> tuple[Axis, Axis]:
+    """The axis for the histogram, and the one for all values: logarithmic where far ones would squeeze the bulk.
+
+    An asinh axis would give a density false peaks, so the histogram leaves the far values out instead.
+    """
     x, w = _spread_out(sample)
     low, lower, middle, upper, high = weighted_quantiles(x, w, [0, 0.1, 0.5, 0.9, 1])
-    bulk = max(upper - lower, sample.step)
-    skewed = upper - middle > 5 * max(middle - lower, sample.step) and high > 30 * max(lower, sample.step)
-    if (high - low < max(10 * bulk, 30 * sample.step) and not (skewed and low >= 0)) or not bulk:
-        return Axis()
-    if sample.fine.typical[0][0] > 0 and lower < 0.7 * upper:
-        return Axis("log")
-    unit = 10.0 ** math.floor(math.log10(max(min(middle - lower, upper - middle), 2 * sample.step) or bulk))
-    centre = (
-        0.0
-        if abs(middle) < bulk
-        else round(middle / (10 * unit)) * 10 * unit
-        if bulk > 10 * unit
-        else round(middle / unit) * unit
-    )
-    return Axis("asinh", centre, unit)
+    step, positive = sample.step, low > 0 and lower < 0.7 * upper
+    bulk = max(upper - lower, step)
+    skewed = upper - middle > 5 * max(middle - lower, step) and high > 30 * max(lower, step)
+    if not bulk or (high - low < max(10 * bulk, 30 * step) and not (skewed and positive)):
+        return Axis(), Axis()
+    bars = Axis("log") if positive and (skewed or upper - middle > 1.5 * (middle - lower)) else Axis()
+    if positive and sample.fine.typical[0][0] > 0:
+        return bars, Axis("log")
+    if low >= 0 and lower < 0.3 * upper:
+        return bars, Axis("asinh", 0.0, _round_size(max(middle, 2 * step) or bulk))
+    unit = _round_size(bulk)
+    return bars, Axis("asinh", round(middle / unit) * unit * (abs(middle) > bulk), max(unit, bulk / 2))
+
+
+def _round_size(size: float) -> float:
+    return float(f"1e{math.floor(math.log10(size))}")
 
 
 def _spread_out(sample: Sample) -> tuple[Array, Array]:
@@ -115,13 +125,17 @@ def bin_edges(sample: Sample, axis: Axis, most: int) -> Array:
     """About equal steps of the axis, over all but the farthest values. On a lattice they are ends of its cells."""
     x, w = _spread_out(sample)
     step = sample.step
-    low, lower, upper, high = weighted_quantiles(x, w, [0.0002, 0.25, 0.75, 0.9998])
-    if sample.masses and step:
-        low = min(low, *(mass for mass in sample.masses if mass > low - 2 * step), math.inf)
+    low, tenth, lower, upper, ninth, high = weighted_quantiles(x, w, [0.0002, 0.1, 0.25, 0.75, 0.9, 0.9998])
+    if axis.kind == "linear":
+        reach = max(3 * (ninth - tenth), 20 * step)
+        near = x[(x >= max(low, tenth - reach)) & (x <= min(high, ninth + reach))]
+        low, high = (near[0], near[-1]) if near[-1] > near[0] else (low, high)
+    if step and axis.kind != "log":
+        low = min([low, *(mass for mass in sample.masses if mass > low - 2 * step)])
     ends = axis.forward(np.array([low, lower, upper, high]))
-    # Freedman and Diaconis' (1981) width, somewhat narrowed.
-    width = 1.5 * (ends[2] - ends[1]) / (w.sum() * sample.inflation) ** (1 / 3)
-    bins = int(np.clip((ends[3] - ends[0]) / width, 8, most)) if width > 0 else most
+    # Freedman and Diaconis' (1981) width, halved so that peaks show.
+    width = (ends[2] - ends[1]) / (w.sum() * sample.inflation) ** (1 / 3)
+    bins = int(np.clip((ends[3] - ends[0]) / width, min(3 + sample.rows / 10, 12), most)) if width > 0 else most
     if not step or high - low > 1e12 * step:
         return np.unique(
             axis.spaced(low, high, bins + 1) if high > low else low + np.array([-0.5, 0.5]) * sample.spread

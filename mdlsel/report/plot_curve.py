@@ -42,7 +42,7 @@ def _resolvability(axes: Any, points: list[Point]) -> None:
     measured = [(p.n, p.simulated.redundancy_bits, p.simulated.redundancy_std_error) for p in points if p.simulated]
     _log_log(axes, points, lines, measured)
     axes.set(title="Index of resolvability, and the model that attains it", ylabel="bits a value")
-    axes.legend(loc="lower left")
+    axes.legend(loc="best")
 
 
 def _hellinger(axes: Any, points: list[Point], result: Resolvability) -> None:
@@ -55,7 +55,7 @@ def _hellinger(axes: Any, points: list[Point], result: Resolvability) -> None:
     measured = [(p.n, p.simulated.hellinger2, p.simulated.hellinger2_std_error) for p in points if p.simulated]
     _log_log(axes, points, lines, measured)
     axes.set(title="Error of the estimate", ylabel="squared Hellinger distance")
-    axes.legend(loc="lower left")
+    axes.legend(loc="best")
 
 
 def _log_log(axes: Any, points: list[Point], lines: list[Any], measured: list[tuple[int, float, float]]) -> None:

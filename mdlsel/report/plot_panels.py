@@ -11,7 +11,7 @@ from scipy import special as sp
 
 from mdlsel.arrays import Array
 from mdlsel.families.distribution import Distribution
-from mdlsel.report.plot_axis import Axis, bin_edges, value_axis
+from mdlsel.report.plot_axis import Axis, bin_edges, value_axes
 from mdlsel.report.plot_canvas import BAND_COLOUR, BAR_COLOUR, DATA_COLOUR
 from mdlsel.report.text import number, probability
 from mdlsel.sample.empirical import Empirical
@@ -42,7 +42,7 @@ class Scene:
 
     @cached_property
     def axis(self) -> Axis:
-        return value_axis(self.sample)
+        return value_axes(self.sample)[1]
 
     @cached_property
     def values(self) -> Array:
@@ -75,67 +75,66 @@ class Scene:
         x, step = self.axis.spaced(low, high, 500), self.sample.step
         return np.unique(low + step * np.rint((x - low) / step)) if step > 1e-9 * (high - low) else x
 
-    def frame(self, axes: Any, title: str, words: str, ends: tuple[float, float] | None = None) -> None:
-        self.axis.apply(axes, "x", *(ends or self.extent), whole=self.sample.whole)
-        axes.set(title=title, xlabel=self.axis.label("value"), ylabel=words)
+    def frame(self, axes: Any, title: str, words: str, ends: Array | None = None, axis: Axis | None = None) -> None:
+        axis, (low, high) = axis or self.axis, self.extent if ends is None else (ends.min(), ends.max())
+        axis.apply(axes, "x", low, high, whole=self.sample.whole)
+        axes.set(title=title, xlabel=axis.label("value"), ylabel=words)
 
-    def span(self, edges: Array) -> Array:
-        """Edges as they are drawn: a cell that reaches 0 has no end on a log scale."""
-        return np.maximum(edges, edges[1] / 3) if self.axis.kind == "log" and edges[0] <= 0 else edges
+
+def _as_drawn(edges: Array, axis: Axis) -> tuple[Array, Array]:
+    """The edges and the middles of bins. A cell that reaches 0 has no end on a log scale."""
+    edges = np.maximum(edges, edges[1] / 3) if axis.kind == "log" and edges[0] <= 0 else edges
+    return edges, axis.inverse(axis.forward(edges[:-1]) / 2 + axis.forward(edges[1:]) / 2)
 
 
 def histogram(axes: Any, scene: Scene) -> None:
     """Bars for the rows, and lines for the laws. Point masses stand apart, as they have no density."""
-    sample, axis, rows = scene.sample, scene.axis, scene.rows
+    sample, axis, rows = scene.sample, value_axes(scene.sample)[0], scene.rows
     edges = bin_edges(sample, axis, 70)
-    counts = scene.curves[0].law.discrete
-    masses = np.array([] if counts else sample.masses, dtype=float)
-    single = bool(sample.step) and bool(np.diff(edges).max() < 1.5 * sample.step)
-    drawn = scene.span(edges)
-    widths = np.ones(len(edges) - 1) if single else np.diff(axis.forward(drawn))
-    centres = axis.inverse(axis.forward(drawn[:-1]) / 2 + axis.forward(drawn[1:]) / 2)
+    masses = np.array([] if scene.curves[0].law.discrete else sample.masses, dtype=float)
+    single = bool(np.diff(edges).max() < 1.5 * sample.step)
+    drawn, centres = _as_drawn(edges, axis)
+    widths = np.ones(len(centres)) if single else np.diff(axis.forward(drawn))
+    unit = 1.0 if 1e-200 < widths[0] < 1e200 else widths[0]  # matplotlib takes the range of such densities for empty
 
     def heights(below: Array, at_masses: Array) -> Array:
-        return np.maximum(np.diff(below) - np.histogram(masses, edges, weights=at_masses)[0], 0) / widths
+        return np.maximum(np.diff(below) - np.histogram(masses, edges, weights=at_masses)[0], 0) / (widths / unit)
 
     held = rows.share_up_to(masses) - rows.share_below(masses)
-    seen = heights(np.append(rows.share_below(edges[:-1]), rows.share_up_to(edges[-1])), held)
-    gap = np.diff(drawn) * (0.1 if single else 0)
+    below = np.append(rows.share_below(edges[:-1]), rows.share_up_to(edges[-1]))
+    seen, gap = heights(below, held), np.diff(drawn) * (0.1 if single else 0)
+    outside = 1 - below[-1] + below[0] - held[(masses < edges[0]) | (masses > edges[-1])].sum()
+    label = f"{number(sample.rows)} rows" + f", {probability(outside)} out of view" * bool(outside >= 0.001)
     bars = {"color": BAR_COLOUR, "edgecolor": "white", "lw": 0.4, "align": "edge"}
-    axes.bar(drawn[:-1] + gap, seen, np.diff(drawn) - 2 * gap, label=f"data ({number(sample.rows)} rows)", **bars)
+    axes.bar(drawn[:-1] + gap, seen, np.diff(drawn) - 2 * gap, label=label, **bars)
     top = seen.max()
-    # Where single cells make up bins, a law's density would not be what the bars estimate.
-    by_bin = bool(np.diff(edges).min() < 1.5 * sample.step)
     for name, law, style in scene.curves:
-        binned = heights(np.exp(law.log_tails_before(edges)[0]), law.pmf(masses) if len(masses) else masses)
-        x, y = (centres, binned) if by_bin or law.discrete else _density(law, axis, drawn)
+        x, y = centres, heights(np.exp(law.log_tails_before(edges)[0]), law.pmf(masses) if len(masses) else masses)
+        # The density itself, unless it varies within the bins in a way that bars can't show.
+        if not law.discrete and np.diff(edges).min() > 1.5 * sample.step:
+            fine, density = _density(law, axis, drawn)
+            if np.abs(np.diff(density)).sum() * unit < 8 * y.max():
+                x, y = fine, density * unit
         axes.plot(x, y, label=name, marker="o" if single and len(x) <= 40 else "", ms=4, **style)
         top = max(top, min(np.nanmax(y, initial=0), 1.5 * seen.max()))
+    visible = np.abs(axis.forward(masses) - axis.forward(centres).mean()) < np.ptp(axis.forward(drawn))
     for index, (value, share) in enumerate(zip(masses, held, strict=True)):
-        axes.axvline(
-            value, ymax=0.97, color=DATA_COLOUR, lw=2, marker="o", markevery=[1], label=_mass(value, share, index)
-        )
-    unit = (
-        "share of rows"
-        if single
-        else {"linear": "density", "log": "share a decade"}.get(axis.kind, "density on this scale")
+        label = f"{probability(share)} of the rows are {value:.10g}" if index < 4 else "_more"
+        stem = [value if visible[index] else np.nan] * 2, [0, 1.05 * top]
+        axes.plot(*stem, "o-", markevery=slice(1, 2), zorder=5, color=DATA_COLOUR, label=label)
+    words = (
+        "share of rows" if single or unit != 1 else "density" if axis.kind == "linear" else "share of rows per decade"
     )
-    ends = np.concatenate([drawn[[0, -1]], masses])
-    scene.frame(axes, "The data and the leading models", unit, (ends.min(), ends.max()))
-    axes.set_ylim(0, 1.08 * top or 1)
+    scene.frame(axes, "The data and the leading models", words, np.concatenate([drawn, masses[visible]]), axis)
+    axes.set_ylim(0, 1.1 * top or 1)
     axes.legend()
-
-
-def _mass(value: float, share: float, index: int) -> str | None:
-    return f"{probability(share)} of the rows are {value:.10g}" if index < 4 else None
 
 
 def _density(law: Distribution, axis: Axis, edges: Array) -> tuple[Array, Array]:
     """The density of the value on this axis."""
     y = np.linspace(*axis.forward(edges[[0, -1]]), 801)
-    x = axis.inverse(y)
     middles = axis.inverse(y[1:] / 2 + y[:-1] / 2)
-    return middles, law.pdf(middles) * (np.diff(x) / np.diff(y))
+    return middles, law.pdf(middles) * (np.diff(axis.inverse(y)) / np.diff(y))
 
 
 def survival(axes: Any, scene: Scene) -> None:
@@ -143,7 +142,8 @@ def survival(axes: Any, scene: Scene) -> None:
     sample, rows, x = scene.sample, scene.rows, scene.values
     low, high = scene.extent
     steps, left = np.concatenate([[low], x, [high]]), 1 - rows.share_up_to(np.concatenate([[-np.inf], x, [high]]))
-    label = f"{number(sample.rows)} rows, {probability(sample.censored / sample.rows)} censored"
+    share = probability(sample.censored / sample.rows) if len(sample.fine.x) else "all"
+    label = f"{number(sample.rows)} rows, {share} censored"
     if rows.counted:
         axes.step(steps, left, where="post", color=DATA_COLOUR, lw=1.2, label=f"Kaplan–Meier ({label})")
         ended = np.unique(sample.fine.low)
@@ -171,13 +171,13 @@ def quantiles(axes: Any, scene: Scene) -> None:
     )
     both = np.concatenate([scene.extent if not len(x) else x, expected])
     both = both[np.isfinite(both) & ((both > 0) | (scene.axis.kind != "log"))]
-    axes.fill_between(expected, low, high, color=BAND_COLOUR, lw=0, label="95% range of each value")
+    axes.fill_between(expected, low, high, color=BAND_COLOUR, lw=0, label="95% range")
     axes.plot(*[[both.min(), both.max()]] * 2, **subject.style | {"lw": 1, "zorder": 1.5})
     axes.plot(expected, x, color=DATA_COLOUR, **scene.dots)
     for which in "xy":
         scene.axis.apply(axes, which, both.min(), both.max(), whole=scene.sample.whole)
     axes.set(title="Q–Q plot", xlabel=f"quantile of {subject.name}", ylabel=scene.axis.label("value"))
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower right")
 
 
 def _smooth_quantiles(law: Distribution, shares: Array) -> Array:
@@ -204,7 +204,9 @@ def tails(axes: Any, scene: Scene) -> None:
 def residuals(axes: Any, scene: Scene) -> None:
     """The signed root of each bin's binomial deviance, which is about standard normal where the law is right."""
     edges = bin_edges(scene.sample, scene.axis, 24)
-    drawn, n = scene.span(edges), scene.sample.n
+    empty = np.diff(scene.rows.share_below(edges)) == 0
+    edges = edges[np.concatenate([[True], ~(empty[1:] & empty[:-1]), [True]])]  # a run of empty bins is one gap
+    (drawn, middles), n = _as_drawn(edges, scene.axis), scene.sample.n
     cuts = np.concatenate([[-np.inf], edges[1:-1], [np.inf]])
     seen = np.diff(np.concatenate([[0], scene.rows.share_below(cuts[1:-1]), [1]]))
     axes.axhspan(-2, 2, color=BAND_COLOUR, lw=0)
@@ -217,9 +219,8 @@ def residuals(axes: Any, scene: Scene) -> None:
         if law is scene.curves[0].law:
             axes.bar(drawn[:-1], z, np.diff(drawn), align="edge", color=style["color"], ec="white", lw=0.5, label=name)
         else:
-            middles = scene.axis.inverse(scene.axis.forward(drawn[:-1]) / 2 + scene.axis.forward(drawn[1:]) / 2)
             axes.plot(middles, z, "o", ms=4, mec="white", mew=0.5, color=style["color"], label=name)
-    scene.frame(axes, "Where the misfit lies", "excess of rows, in standard errors", (drawn[0], drawn[-1]))
+    scene.frame(axes, "Where the misfit lies", "excess of rows, in standard errors", drawn)
     _about_zero(axes, reach)
 
 
@@ -235,7 +236,7 @@ def cdf_errors(axes: Any, scene: Scene) -> None:
         error = 100 * (seen - (scene.up_to(law, x) if rows.counted else law.cdf(x)))
         axes.plot(x, error, label=name, marker="o" if len(x) < 30 else "", ms=3.5, **style | {"lw": 1.2})
         reach = max(reach, np.abs(error).max(initial=0))
-    scene.frame(axes, "Where the misfit lies", "data's CDF less the model's, in % points")
+    scene.frame(axes, "Where the misfit lies", "data's CDF − model's, in % points")
     _about_zero(axes, reach)
 
 
