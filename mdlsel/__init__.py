@@ -10,17 +10,29 @@ if TYPE_CHECKING:
     from mdlsel.engine.api import estimate, goodness_of_fit, resolvability, select
     from mdlsel.families.distribution import Distribution
     from mdlsel.families.family import Family
+    from mdlsel.families.own import register
     from mdlsel.messages import MdlselError
     from mdlsel.store import load
 
 __version__ = "0.1.0"
-__all__ = ["Distribution", "Family", "MdlselError", "estimate", "goodness_of_fit", "load", "resolvability", "select"]
+__all__ = [
+    "Distribution",
+    "Family",
+    "MdlselError",
+    "estimate",
+    "goodness_of_fit",
+    "load",
+    "register",
+    "resolvability",
+    "select",
+]
 
 _MODULES = {
     "Distribution": "families.distribution",
     "Family": "families.family",
     "MdlselError": "messages",
     "load": "store",
+    "register": "families.own",
 }
 
 

@@ -9,9 +9,10 @@ from functools import lru_cache
 
 from mdlsel.coding.index import COUNTS_WEIGHT, MASS_WEIGHT, family_weight, mixture_weight
 from mdlsel.engine.settings import MODEL_0
-from mdlsel.families.catalogue import CATALOGUE, MIXTURES, groups
+from mdlsel.families.catalogue import CATALOGUE, MIXTURES, canonical, groups
 from mdlsel.families.family import Family
-from mdlsel.families.spec import canonical, parse_family
+from mdlsel.families.own import REGISTERED, own_families
+from mdlsel.families.spec import parse_family
 from mdlsel.fitting.mixture import MOST_COMPONENTS
 from mdlsel.messages import MdlselError
 
@@ -60,7 +61,7 @@ class IndexCode:
 
 
 @lru_cache(maxsize=16)
-def _parsed(specs: tuple[str | Family, ...], registered: int) -> Lineup:
+def _parsed(specs: tuple[str | Family, ...], registered: tuple[Family, ...]) -> Lineup:
     wants_model0 = [spec for spec in specs if isinstance(spec, str) and canonical(spec).replace("-", "") == MODEL_0]
     entries: dict[str, Entry] = {}
     for spec in [spec for spec in specs if spec not in wants_model0] or ["default"]:
@@ -74,7 +75,7 @@ def _parsed(specs: tuple[str | Family, ...], registered: int) -> Lineup:
 
 def lineup(specs: tuple[str | Family, ...]) -> Lineup:
     """The candidates, each once. Without any, or with model 0 alone, they are the default catalogue."""
-    return _parsed(specs, len(CATALOGUE))
+    return _parsed(specs, tuple(REGISTERED.values()))
 
 
 def _entries(spec: str | Family) -> list[Entry]:
@@ -88,7 +89,7 @@ def _entries(spec: str | Family) -> list[Entry]:
         if name == "all":
             from mdlsel.families.scipy_laws import scipy_families
 
-            plain += [Entry(family.name, family) for family in scipy_families()]
+            plain += [Entry(family.name, family) for family in (*own_families(), *scipy_families())]
         return plain + with_masses if name in ("default", "all") else plain
     bare = re.sub(r"\s*\+\s*mass\s*$", "", spec, flags=re.IGNORECASE)
     suffix = "+mass" * (bare != spec)

@@ -1,5 +1,8 @@
 """The registry of families, and its groups."""
 
+import re
+from functools import cache
+
 import numpy as np
 
 from mdlsel.families import bounded, counts, positive, real
@@ -36,7 +39,9 @@ _WITH_ZEROS = (
     hurdle(_POISSON),
     hurdle(_NEGATIVE_BINOMIAL, limits=("hurdle-poisson",)),
     zero_truncated(_POISSON, limits=("poisson",)),
-    zero_truncated(_PLAIN["geometric"], scipy=lambda p: ("geom", {"p": p}), limits=("geometric",), rarity=1),
+    zero_truncated(
+        _PLAIN["geometric"], scipy=lambda p: ("geom", {"p": p}), limits=("geometric",), rarity=1, aliases=("geom",)
+    ),
     zero_truncated(_NEGATIVE_BINOMIAL, limits=("zero-truncated-poisson", "log-series", "negative-binomial")),
 )
 
@@ -53,6 +58,18 @@ LIMITS: dict[str, Family] = {
 
 #: Mixtures, with whether their components are normal in ln x.
 MIXTURES = {"normal-mixture": False, "lognormal-mixture": True}
+
+
+def canonical(name: str) -> str:
+    """A name in lower case, with hyphens, in British spelling."""
+    return re.sub(r"[\s_–]+", "-", name.strip().lower()).replace("ized", "ised").replace("é", "e")
+
+
+@cache
+def by_name() -> dict[str, Family]:
+    """The built-in families, under the canonical form of each name and alias."""
+    families = (*CATALOGUE.values(), *LIMITS.values())
+    return {canonical(name): family for family in families for name in (family.name, *family.aliases)}
 
 
 def groups() -> dict[str, tuple[str, ...]]:

@@ -59,6 +59,7 @@ def mirrored(base: Family, **rest: Any) -> Family:
         *values, threshold = forward_chart(f.mirrored, *t)
         return *values, -threshold
 
+    rest.setdefault("scipy", None)
     return replace(
         forward,
         name=f"mirrored-{base.name}",
@@ -67,7 +68,7 @@ def mirrored(base: Family, **rest: Any) -> Family:
         tails=lambda x, *p: base.tails(p[-1] - x, *p[:-1])[::-1],
         bounds=lambda *p: (-math.inf, p[-1]),
         chart=chart,
-        **{"scipy": None, **rest},
+        **rest,
     )
 
 
@@ -83,7 +84,7 @@ def placed(base: Family, origin: float, width: float = 1.0) -> Family:
         logpdf=lambda x, *p: base.logpdf((x - origin) / width, *p) - math.log(width),
         tails=lambda x, *p: base.tails((x - origin) / width, *p),
         domain="real",
-        bounds=lambda *p: tuple(origin + width * end for end in base.support(*p)),  # type: ignore[arg-type]
+        bounds=lambda *p: tuple(origin + width * end for end in base.support(*p)),
         chart=on_frame(base.chart),
         guess=on_frame(base.guess),
         objection=on_frame(base.objection),

@@ -16,6 +16,7 @@ from mdlsel.families.special import (
     gamma_tails,
     log_betainc,
     log_gamma_logpdf,
+    log_zeta,
     logit_beta_logpdf,
     summed_tails,
 )
@@ -130,7 +131,6 @@ FAMILIES = (
         axes=(FREE,),
         scipy=lambda p: ("geom", {"p": p, "loc": -1}),
         rarity=0,
-        aliases=("geom",),
     ),
     Family(
         "negative-binomial",
@@ -179,8 +179,8 @@ FAMILIES = (
     Family(
         "zipf",
         {"exponent": "shape"},
-        lambda k, s: -s * np.log(k) - np.log(sp.zeta(s)),
-        lambda k, s: from_upper(np.log(sp.zeta(s, k + 1) / sp.zeta(s))),
+        lambda k, s: -s * np.log(k) - log_zeta(s, 1.0),
+        lambda k, s: from_upper(log_zeta(s, k + 1) - log_zeta(s, 1.0)),
         "counts",
         bounds=lambda s: (np.where(s > 1, 1.0, np.nan), math.inf),
         chart=lambda f, t: (1 + np.exp(t) / (f.logs.mean + 0.6),),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from mdlsel.arrays import Array, Real
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.frame import Frame
 from mdlsel.families.special import Tails
+from mdlsel.messages import MdlselError
 
 #: What values a parameter takes. `lower` and `upper` are bounds of the support.
 Kind = Literal["location", "real", "scale", "shape", "probability", "lower", "upper", "integer"]
 #: Where the data have to lie.
 Domain = Literal["real", "positive", "unit", "counts", "integers"]
 ScipyLaw = tuple[str, dict[str, float]]
+_NOT_GIVEN: Any = None
 
 
 class Axis(NamedTuple):
@@ -58,7 +61,8 @@ EDGE = Axis("edge", 0.5)
 class Family:
     """A parametric family. Its formulas broadcast: they take arrays of values, and columns of parameters.
 
-    A family gives either `guess`, or the three of `axes`, `chart` and (if t = 0 won't do) `starts`.
+    The shortest declaration is `Family(name, params, logpdf, cdf=..., guess=...)`; docs/families.md has examples.
+    The catalogue gives `tails` in place of `cdf`, and `axes`, `chart` and (if t = 0 won't do) `starts` for `guess`.
     """
 
     name: str
@@ -66,7 +70,7 @@ class Family:
     #: (x, *params) → the log-density or log mass, for x in the support.
     logpdf: Callable[..., Array]
     #: (x, *params) → ln P(X ≤ x) and ln P(X > x), for x in the support.
-    tails: Callable[..., Tails]
+    tails: Callable[..., Tails] = _NOT_GIVEN
     domain: Domain = "real"
     #: (*params) → the ends of the support, where they depend on the parameters.
     bounds: Callable[..., tuple[Real, Real]] | None = None
@@ -77,6 +81,8 @@ class Family:
     axes: tuple[Axis, ...] = ()
     #: Values of t, of which the likeliest starts the search.
     starts: Sequence[Sequence[float]] = ()
+    #: How many searches are made, from starts that lie far apart.
+    climbs: int = 1
     #: (*params) → the name and keywords of the same law in scipy.stats.
     scipy: Callable[..., ScipyLaw | None] | None = None
     #: 0 for the usual families, 1 for known ones and 2 for rare ones: it sets the length of the family's index.
@@ -98,6 +104,34 @@ class Family:
     parent: Family | None = None
     #: The origin and the width by which the family was moved to known bounds.
     place: tuple[float, float] = (0.0, 1.0)
+    #: (x, *params) → P(X ≤ x) and P(X > x), in place of `tails`. Without `sf`, the upper tail ends at 1e-16.
+    cdf: Callable[..., Array] | None = None
+    sf: Callable[..., Array] | None = None
+
+    def __post_init__(self) -> None:
+        if self.chart is None and self.parent is None and (fault := self._fault()):
+            raise MdlselError(f"the family {self.name!r} {fault}")
+        if self.tails is _NOT_GIVEN:
+            from mdlsel.families import declared
+
+            assert self.cdf is not None
+            logpdf = declared.broadcasting(self.logpdf)
+            object.__setattr__(self, "logpdf", declared.between_integers(logpdf) if self.discrete else logpdf)
+            object.__setattr__(self, "tails", declared.tails_of(self.cdf, self.sf, self.discrete))
+            if self.bounds is None and {"lower", "upper"} & set(self.params.values()):
+                object.__setattr__(self, "bounds", declared.bounds_of(self.params, self.support()))
+                object.__setattr__(self, "poles", True)
+
+    def _fault(self) -> str | None:
+        """What is wrong with a declaration, as far as that shows without data."""
+        if not (isinstance(self.name, str) and re.fullmatch(r"[^\W\d][\w.-]*", self.name)):
+            return "needs a name of letters, digits and hyphens, which starts with a letter"
+        if not (isinstance(self.params, Mapping) and self.params and set(self.params.values()) <= set(get_args(Kind))):
+            return f"needs `params`, a dict from each parameter's name to its kind: {', '.join(get_args(Kind))}"
+        if self.domain not in get_args(Domain):
+            return f"needs one of these as its `domain`: {', '.join(get_args(Domain))}"
+        needed = {"logpdf": self.logpdf, "cdf": self.cdf or self.tails, "guess": self.guess}
+        return next((f"needs a function as `{key}`" for key, value in needed.items() if not callable(value)), None)
 
     @property
     def discrete(self) -> bool:
@@ -107,6 +141,16 @@ class Family:
     def free(self) -> tuple[str, ...]:
         """The parameters that are fitted. Coordinate i belongs to the i-th of them."""
         return tuple(name for name in self.params if name not in self.fixed)
+
+    def sets_lower_end(self, name: str) -> bool:
+        """Which end of the support a parameter with an `edge` axis sets: a location the lower, a scale the upper."""
+        return self.params[name] in ("lower", "location")
+
+    @cached_property
+    def jumps(self) -> set[int]:
+        """The ends, 0 for the lower and -1 for the upper, at which the density jumps at a fitted bound."""
+        edges = (name for name, axis in zip(self.free, self.axes, strict=False) if axis.prior == "edge")
+        return {0 if self.sets_lower_end(name) else -1 for name in edges}
 
     def support(self, *params: Real) -> tuple[Real, Real]:
         if self.bounds:

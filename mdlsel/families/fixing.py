@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import special as sp
 
-from mdlsel.arrays import Array, Real
+from mdlsel.arrays import Array, Real, weighted_quantiles
 from mdlsel.families.family import EDGE, FREE, LOG, Axis, Family
 from mdlsel.families.frame import Frame
+from mdlsel.families.special import log_between
+from mdlsel.messages import MdlselError
 
 
 def fix(family: Family, values: Mapping[str, float]) -> Family:
@@ -44,9 +47,32 @@ def guesses(family: Family, f: Frame) -> Array:
     """Rough values of all the parameters, one set a row."""
     if family.chart is None:
         assert family.guess is not None
-        return np.array(family.guess(f), dtype=float).reshape(-1, len(family.params))
+        rows = np.array(family.guess(f), dtype=float)
+        if (rows.shape[-1:] != (len(family.params),) and len(family.params) > 1) or not rows.size:
+            raise MdlselError(f"the guess of {family.name} has to give a value for each of {', '.join(family.params)}")
+        rows = rows.reshape(-1, len(family.params))
+        if family.parent is None:
+            _check_formulas(family, f, rows[0])
+        return rows
     starts = np.array(family.starts or [[0.0] * len(family.axes)], dtype=float)
     return np.column_stack(np.broadcast_arrays(*family.chart(f, *starts.T[:, :, None]), starts[:, :1])[:-1])
+
+
+def _check_formulas(family: Family, f: Frame, values: Array) -> None:
+    """A density that lacks a constant would win or lose by that, unnoticed. So it has to be the slope of the CDF."""
+    x, law = weighted_quantiles(f.x, f.shares, [0.3, 0.5, 0.7]), family(*values)
+    x, half = (np.rint(x), 0.5) if family.discrete else (x, 1e-4 * f.spread)
+    before, after = law.log_tails(x - half), law.log_tails(x + half)
+    by_cdf, by_density = log_between(before, after) - np.log(2 * half), law.log_density(x)
+    low, high = law.support()
+    inside = (np.minimum(x - low, high - x) >= (0 if family.discrete else 100 * half)) & (x + half > x)
+    telling = inside & (np.minimum(after[0], before[1]) > -12)
+    if telling.any() and not (np.abs(by_cdf - by_density) < 2e-3)[telling].any():
+        at = np.argmax(telling)
+        raise MdlselError(
+            f"the density and the CDF of {family.name} disagree: with its guessed parameters, at {x[at]:.6g} "
+            f"`logpdf` gives {by_density[at]:.6g}, and the CDF implies {by_cdf[at]:.6g}"
+        )
 
 
 def centred(family: Family, f: Frame, values: Sequence[float]) -> Family:
@@ -54,7 +80,7 @@ def centred(family: Family, f: Frame, values: Sequence[float]) -> Family:
     hard = {name for name, axis in zip(family.free, family.axes, strict=False) if axis.prior == "edge"}
     centre = dict(zip(family.params, values, strict=True))
     lines = [_line(family, name, centre[name], f, name in hard) for name in family.free]
-    origin = np.array([(centre[name] - f.median) / f.spread if name == family.kink else 0.0 for name in family.free])
+    origin = np.array([_origin(family, name, centre[name], f, name in hard) for name in family.free])
 
     def chart(_: Frame, *t: Real) -> list[Real]:
         moved = {name: line(each) for name, (line, _), each in zip(family.free, lines, t, strict=True)}
@@ -63,6 +89,16 @@ def centred(family: Family, f: Frame, values: Sequence[float]) -> Family:
     directions = np.concatenate([np.eye(len(lines)), np.ones((1, len(lines)))])
     starts = [origin, *(origin + size * row for size in (-9, -3, -1, 1, 3, 9) for row in directions)]
     return replace(family, chart=chart, axes=tuple(axis for _, axis in lines), starts=[list(row) for row in starts])
+
+
+def _origin(family: Family, name: str, value: float, f: Frame, hard: bool) -> float:
+    """The coordinate of this value. A bound's is absolute, so that one which lies close to the data costs its bits."""
+    if name == family.kink:
+        return (value - f.median) / f.spread
+    if hard or family.params[name] not in ("lower", "upper"):
+        return 0.0
+    gap = f.low.limit - value if family.params[name] == "lower" else value - f.high.limit
+    return math.log(max(gap / f.spread, 1e-12) if gap > 0 else 0.01)
 
 
 def _line(family: Family, name: str, value: float, f: Frame, hard: bool) -> tuple[Callable[[Real], Real], Axis]:
@@ -74,8 +110,7 @@ def _line(family: Family, name: str, value: float, f: Frame, hard: bool) -> tupl
         side, sign = (f, 1) if kind == "lower" else (f.mirrored, -1)
         if hard:
             return lambda t: sign * (side.low.limit - side.hard_gap(t)), EDGE
-        gap = max(side.low.limit - sign * value, 1e-12 * f.spread)
-        return lambda t: sign * (side.low.limit - gap * np.exp(t)), LOG
+        return lambda t: sign * (side.low.limit - f.spread * np.exp(t)), LOG
     if kind == "integer":
         top = f.x[-1]
         if hard:

@@ -62,7 +62,7 @@ def _on_logs(
         chart=whole_chart,
         axes=(*(axis for _, axis in shapes.values()), last_axis),
         scipy=lambda *p: (scipy_name, dict(zip(keywords, p, strict=True))),
-        aliases=(scipy_name, *rest.pop("aliases", ())),
+        aliases=rest.pop("aliases", (scipy_name,)),
         **rest,
     )
 
@@ -101,7 +101,7 @@ def _beta_prime_chart(logs: Moments, t: Real, angle: Real, shift: Real) -> Param
     """1/a + 1/b follows the variance of ln x, and the angle shares it between the gamma and the inverse gamma."""
     total = logs.sd**2 / np.sqrt(1 + logs.sd**2 / 2) * np.exp(2 * t)
     a, b = (1 / (total * share) for share in split(angle))
-    return a, b, logs.mean + logs.sd * shift - sp.digamma(a) + sp.digamma(b)
+    return a, b, logs.mean + logs.sd * shift - sp.psi(a) + sp.psi(b)
 
 
 def _fatigue_chart(logs: Moments, t: Real, shift: Real) -> Parameters:
@@ -247,7 +247,7 @@ FAMILIES = (
         lambda logs, t, shift: (1.8 / logs.sd * np.exp(-t), logs.mean + logs.sd * shift),
         {"shape": ("c", LOG)},
         rarity=0,
-        aliases=("loglogistic",),
+        aliases=("fisk", "loglogistic"),
     ),
     Family(
         "inverse-gaussian",
@@ -352,6 +352,7 @@ FAMILIES = (
         sign=-1,
         starts=_BURR_STARTS,
         limits=("frechet",),
+        aliases=("burr3",),  # scipy calls it burr, which here is type XII
         last_axis=FOLDED,
     ),
     _on_logs(

@@ -28,6 +28,7 @@ from mdlsel.families.special import (
 )
 
 Parameters = tuple[Real, ...]
+_LAGUERRE = np.polynomial.laguerre.laggauss(20)
 _QUARTILE = 0.6745  # of the standard normal
 
 
@@ -133,7 +134,7 @@ def _skew_normal_tails(z: Real, shape: Real) -> Tails:
     log_tail = np.log(sp.ndtr(out) - 2 * sp.owens_t(out, slant), out=np.empty(out.shape))
     rate = 1 + np.maximum(slant, 0) ** 2
     if (far := rate * out * out > 9).any():
-        s, w = (column[:, None] for column in sp.roots_laguerre(20))
+        s, w = (column[:, None] for column in _LAGUERRE)
         u = np.sqrt(out[far] ** 2 + 2 * s / rate[far])
         log_tail[far] = logsumexp(np.log(w / (rate[far] * u)) + s + _skew_normal_logpdf(-u, slant[far]))
     return from_smaller(log_tail, z < 0)
@@ -155,7 +156,11 @@ def _generalised_normal_chart(f: Frame, t: Real, shift: Real, stretch: Real) -> 
     shape, location = 2 * np.exp(t), f.median + f.spread * shift
     distance = np.abs(f.x - location)
     most = np.maximum(distance[:, :1], distance[:, -1:])
-    return shape, location, most * (shape * f.average((distance / most) ** shape)) ** (1 / shape) * np.exp(stretch)
+    return (
+        shape,
+        location,
+        most * (shape * f.average(np.exp(shape * np.log(distance / most)))) ** (1 / shape) * np.exp(stretch),
+    )
 
 
 def _asymmetric_laplace_tails(z: Real, kappa: Real) -> Tails:
@@ -167,7 +172,9 @@ def _asymmetric_laplace_chart(f: Frame, t: Real, shift: Real, stretch: Real) -> 
     """The best κ and scale for each location (Kotz, Kozubowski and Podgórski 2001, section 3.5)."""
     location = f.median + f.spread * shift
     excess = f.average(np.maximum(f.x - location, 0))
-    above, below = (np.sqrt(np.maximum(e, 1e-12 * f.spread + f.step / 400)) for e in (excess, excess - (f.mean - location)))
+    above, below = (
+        np.sqrt(np.maximum(e, 1e-12 * f.spread + f.step / 400)) for e in (excess, excess - (f.mean - location))
+    )
     kappa = np.sqrt(below / above) * np.exp(t)
     return kappa, location, (kappa * above**2 + below**2 / kappa) * np.exp(stretch)
 
@@ -305,7 +312,7 @@ FAMILIES = (
     _family(
         "generalised-normal",
         "gennorm",
-        lambda z, shape: -(np.abs(z) ** shape) - (LN2 + sp.gammaln(1 + 1 / shape)),
+        lambda z, shape: -np.exp(shape * np.log(np.abs(z))) - (LN2 + sp.gammaln(1 + 1 / shape)),
         _generalised_normal_tails,
         {"shape": ("shape", "beta", Axis(scale=0.7, low=math.log(0.1), high=math.log(100)))},
         chart=_generalised_normal_chart,

@@ -14,11 +14,13 @@ from mdlsel.arrays import Array, Real, ignoring_overflow
 from mdlsel.families.family import EDGE, FREE, LOG, Axis
 from mdlsel.families.frame import Frame, around, fold
 from mdlsel.families.real import Parameters
-from mdlsel.families.scipy_formulas import Continuous, overrides, quietly
+from mdlsel.families.scipy_formulas import Continuous
 from mdlsel.families.special import softplus
 
 #: Beyond e^±12, many of scipy's formulas lose their digits or take seconds.
 _SHAPE = Axis(low=-12, high=12)
+#: The laws whose formulas give out sooner.
+_NARROW = {"nct": Axis(low=-5, high=6), "powernorm": Axis(low=-6, high=12), "jf_skew_t": Axis(low=-6, high=6)}
 #: The starts of each shape's coordinate, by the number of shapes.
 _GRIDS = {1: np.arange(-3.1, 6, 0.5), 2: np.arange(-1.9, 4, 0.8), 3: (-1.4, -0.3, 0.8, 2, 3.2), 4: (-1, 0.2, 1.4, 2.6)}
 #: Within this many of its standard deviations of a bound, the distance to it is on a logarithmic scale.
@@ -35,35 +37,10 @@ _LINKED: dict[str, Callable[..., Parameters]] = {
     "truncweibull_min": lambda c, a, b: (c, a / 10, a / 10 + b),
 }
 
-#: A rough median and standard deviation of the laws whose quantiles are slow.
-_ROUGH: dict[str, Callable[..., tuple[Real, Real]]] = {
-    "argus": lambda chi: (1 - 0.4 / np.hypot(1, chi**2 / 3), 0.27 / np.hypot(1, chi**2 / 4)),
-    "dpareto_lognorm": lambda u, s, a, b: (m := np.exp(u + 0.7 / a - 0.7 / b), m * np.hypot(s, np.hypot(1 / a, 1 / b))),
-    "exponnorm": lambda k: (0.8 * k, np.hypot(1, 0.85 * k)),
-    "foldcauchy": lambda c: (np.hypot(1, c), 1.48),
-    "foldnorm": lambda c: (np.hypot(0.67, c), 1 - 0.38 / (1 + c**2)),
-    "gausshyper": lambda a, b, c, z: (a / (a + b), np.sqrt(a * b / (a + b + 1)) / (a + b)),
-    "genhyperbolic": lambda p, a, b: _mean_variance_mixture(p, np.sqrt(a * a - b * b), b),
-    "geninvgauss": lambda p, b: (m := np.exp(np.arcsinh(p / b)), m / np.sqrt(np.hypot(p, b))),
-    "irwinhall": lambda n: (n / 2, np.sqrt(n / 12)),
-    "ksone": lambda n: (0.55 / np.sqrt(n), 0.34 / np.sqrt(n)),
-    "kstwo": lambda n: (0.79 / np.sqrt(n), 0.25 / np.sqrt(n)),
-    "levy_stable": lambda alpha, beta: (0.0, 1.43),
-    "norminvgauss": lambda a, b: _mean_variance_mixture(-0.5, np.sqrt(a * a - b * b), b),
-    "recipinvgauss": lambda mu: (1 / mu + 0.6, np.sqrt(1 / mu + 1)),
-    "rel_breitwigner": lambda rho: (np.hypot(rho, 0.5 * np.sqrt(rho)), 0.74 * np.sqrt(rho / (rho + 1))),
-    "studentized_range": lambda k, df: (1.5 * np.log(k), 0.9 + 4 / df),
-    "vonmises_line": lambda kappa: (0.0, 1 / np.sqrt(kappa + 0.19)),
-}
-
 #: The laws whose density has a corner or a cusp at `loc`.
-CORNERED = ("laplace", "laplace_asymmetric", "gennorm", "dgamma", "dweibull")
-
-
-def _mean_variance_mixture(p: Real, rate: Real, slant: Real) -> tuple[Real, Real]:
-    """slant·W + √W·Z, for a generalised inverse Gaussian W near its mode on the logarithmic scale."""
-    w = np.exp(np.arcsinh(p / rate)) / rate
-    return slant * w, np.sqrt(w + (slant * w) ** 2 / np.hypot(p, rate))
+CORNERED = ("laplace", "laplace_asymmetric", "gennorm")
+#: Those whose density can vanish at `loc`, so that the likelihood has a peak between any two rows.
+_HOLLOW = ("dgamma", "dweibull")
 
 
 def _on_domain(shape: Any, t: Real) -> Real:
@@ -107,14 +84,14 @@ class ContinuousChart:
         self.poles = any(np.any(rise > 1e-3) for rise in rises)
         self.starts_at_zero = bool(np.all(ends[0] == 0))
         self.axes = (
-            *(_SHAPE for _ in self._domains),
+            *(_NARROW.get(self._law.name, _SHAPE) for _ in self._domains),
             EDGE if self._jumps[0] else FREE,
             EDGE if self._jumps[1] else LOG,
         )
-        free = (-1.2, -0.4, 0.0, 0.4, 1.2) if self._bounded else (0.0,)
-        first, second = (0.0,) if self._jumps[0] else free, (0.0,) if self._jumps[1] else free[1::2] or free
+        wide = (-1.0, -0.3, 0.0, 0.3, 1.0) if self._bounded else (0.0,)
+        first, second = np.linspace(-1, 1, 41) if self._law.name in _HOLLOW else wide, wide[1:4] or wide
         if any(self._jumps):
-            first, second = ((0.0,) if jumps else free for jumps in self._jumps)
+            first, second = ((0.0,) if jumps else wide for jumps in self._jumps)
         self.starts = [(*t, *rest) for t in _shape_starts(self._domains) for rest in itertools.product(first, second)]
 
     def _shapes(self, t: Sequence[Real]) -> Parameters:
@@ -124,39 +101,36 @@ class ContinuousChart:
     @ignoring_overflow()
     def _rise(self, end: Real, inward: int, shapes: Parameters) -> Array:
         """How the log-density grows toward an end of the support: 0 at a jump, and more at a pole."""
-        near = self._formulas.logpdf(end + inward * np.array([1e-9, 1e-12]), *shapes, 0.0, 1.0)
+        near = self._formulas.logpdf(
+            end + inward * np.array([1e-60, 1e-80] if np.all(end == 0) else [1e-9, 1e-12]), *shapes, 0.0, 1.0
+        )
         return near[..., 1] - near[..., 0]
-
-    def _middle(self, shapes: Parameters) -> tuple[Real, Real]:
-        """The standard law's median, and the standard deviation of a normal with its quartiles."""
-        if rough := _ROUGH.get(self._law.name):
-            return rough(*shapes)
-        if not overrides(self._law, "_ppf"):
-            return 0.0, 1.0
-        rows, where = np.unique(np.hstack(shapes), axis=0, return_inverse=True) if shapes else (np.empty((1, 0)), [0])
-        quartiles = quietly(self._law.ppf, [[0.25, 0.5, 0.75]], *rows.T[:, :, None])[where]
-        return quartiles[:, 1:2], (quartiles[:, 2:] - quartiles[:, :1]) / 1.349
 
     def __call__(self, f: Frame, *t: Real) -> Parameters:
         shapes, (first, second) = self._shapes(t[:-2]), t[-2:]
-        median, width = self._middle(shapes)
-        if self._law.name in CORNERED:
-            return *shapes, f.median + f.spread * first, f.spread / width * np.exp(second)
-        centre, unit = around(f.median, f.spread, first, first if self._jumps[1] else second)
-        scale = unit / width
+        median, width = self._formulas.middle(*shapes)
         if not self._bounded:
-            return *shapes, centre - scale * median, scale
-        bottom, top = self._formulas.ends(*shapes)
+            place, unit = around(f.median, f.spread, first, second)
+            return (
+                *shapes,
+                place if self._law.name in CORNERED + _HOLLOW else place - unit * median / width,
+                unit / width,
+            )
+        (bottom, top), centre, scale = self._formulas.ends(*shapes), f.median, f.spread / width
         # Rounding in (x - loc)/scale must not put the outermost rows outside.
-        low, high = (edge.limit + 1e-13 * side * (abs(edge.limit) + scale) for edge, side in ((f.low, -1), (f.high, 1)))
+        low, high = (end.limit + 1e-14 * side * (abs(end.limit) + scale) for end, side in ((f.low, -1), (f.high, 1)))
+        shift, stretch = first, second
         if self._jumps[0]:
-            centre, median = (low := low - f.hard_gap(first)), bottom
+            centre, median, shift = (low := low - f.hard_gap(first)), bottom, 0.0
         if self._jumps[1]:
-            centre, median = (high := high + f.mirrored.hard_gap(second)), top
-        z_low, z_high = (
-            end if jumps else _kept_inside(median + (x - centre) / scale, bottom, top, _CUSHION * width)
-            for x, end, jumps in zip((low, high), (bottom, top), self._jumps, strict=True)
-        )
+            centre, median, shift, stretch = (high := high + f.mirrored.hard_gap(second)), top, 0.0, first
+
+        def standard(x: Real) -> Array:
+            matched = _kept_inside(median + (x - centre) / scale, bottom, top, _CUSHION * width)
+            moved = median + (matched - median) * np.exp(-stretch) - shift * width
+            return _kept_inside(moved, bottom, top, _CUSHION * width)
+
+        z_low, z_high = bottom if self._jumps[0] else standard(low), top if self._jumps[1] else standard(high)
         scale = (high - low) / (z_high - z_low)
         return *shapes, np.where(np.abs(z_low) < np.abs(z_high), low - scale * z_low, high - scale * z_high), scale
 

@@ -7,10 +7,47 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special as sp
 from scipy import stats
 
 from mdlsel.arrays import Array, Real
-from mdlsel.families.special import Tails, from_smaller, summed_tails
+from mdlsel.families.special import Tails, from_smaller, logistic_logpdf, logsumexp, summed_tails
+
+#: A rough median and standard deviation of the laws whose quantiles are slow.
+_ROUGH: dict[str, Callable[..., tuple[Real, Real]]] = {
+    "argus": lambda chi: (1 - 0.4 / np.hypot(1, chi**2 / 3), 0.27 / np.hypot(1, chi**2 / 4)),
+    "dpareto_lognorm": lambda u, s, a, b: (m := np.exp(u + 0.7 / a - 0.7 / b), m * np.hypot(s, np.hypot(1 / a, 1 / b))),
+    "exponnorm": lambda k: (0.8 * k, np.hypot(1, 0.85 * k)),
+    "foldcauchy": lambda c: (np.hypot(1, c), 1.48),
+    "foldnorm": lambda c: (np.hypot(0.67, c), 1 - 0.38 / (1 + c**2)),
+    "gausshyper": lambda a, b, c, z: (a / (a + b), np.sqrt(a * b / (a + b + 1)) / (a + b)),
+    "genhyperbolic": lambda p, a, b: _mean_variance_mixture(p, np.sqrt(a * a - b * b), b),
+    "geninvgauss": lambda p, b: (m := np.exp(np.arcsinh(p / b)), m / np.sqrt(np.hypot(p, b))),
+    "irwinhall": lambda n: (n / 2, np.sqrt(n / 12)),
+    "ksone": lambda n: (0.55 / np.sqrt(n), 0.34 / np.sqrt(n)),
+    "kstwo": lambda n: (0.79 / np.sqrt(n), 0.25 / np.sqrt(n)),
+    "levy_stable": lambda alpha, beta: (0.0, 1.43),
+    "norminvgauss": lambda a, b: _mean_variance_mixture(-0.5, np.sqrt(a * a - b * b), b),
+    "recipinvgauss": lambda mu: (1 / mu + 0.6, np.sqrt(1 / mu + 1)),
+    "rel_breitwigner": lambda rho: (np.hypot(rho, 0.5 * np.sqrt(rho)), 0.74 * np.sqrt(rho / (rho + 1))),
+    "studentized_range": lambda k, df: (1.5 * np.log(k), 0.9 + 4 / df),
+    "vonmises_line": lambda kappa: (0.0, 1 / np.sqrt(kappa + 0.19)),
+}
+
+#: The laws whose CDF scipy integrates anew for each value.
+_INTEGRATED = ("gausshyper", "genhyperbolic", "geninvgauss", "norminvgauss")
+#: For each support: a map onto the line, its inverse, the logarithm of the inverse's slope, and the reach in y.
+_LINKS: dict[tuple[float, float], tuple[Any, Any, Any, int]] = {
+    (-np.inf, np.inf): (np.positive, np.positive, np.zeros_like, 12),
+    (0, np.inf): (np.log, np.exp, np.positive, 6),
+    (0, 1): (sp.logit, sp.expit, logistic_logpdf, 6),
+}
+
+
+def _mean_variance_mixture(p: Real, rate: Real, slant: Real) -> tuple[Real, Real]:
+    """slant·W + √W·Z, for a generalised inverse Gaussian W near its mode on the logarithmic scale."""
+    w = np.exp(np.arcsinh(p / rate)) / rate
+    return slant * w, np.sqrt(w + (slant * w) ** 2 / np.hypot(p, rate))
 
 
 def overrides(law: Any, method: str) -> bool:
@@ -57,7 +94,46 @@ class Continuous:
         return quietly(self.law.logpdf, x, *self.shapes(p), *p[-2:])
 
     def tails(self, x: Array, *p: Real) -> Tails:
+        if self.law.name in _INTEGRATED:
+            return self._integrated((x - p[-2]) / p[-1], *p[:-2])
         return _tails(self.law, x, *self.shapes(p), *p[-2:])
+
+    def _integrated(self, z: Array, *shapes: Real) -> Tails:
+        """Gauss's rule on fixed panels in y, where the standard z is linear, exponential or logistic in sinh y."""
+        size, columns = np.broadcast(z, *shapes).shape, [np.reshape(each, (-1, 1, 1)) for each in shapes]
+        median, width = self.middle(*columns)
+        straighten, bend, log_slope, reach = _LINKS[self.law.a, self.law.b]
+        origin = straighten(median)
+        unit = np.minimum(width * np.exp(-log_slope(origin)), np.inf if self.law.a < 0 else 2)
+        nodes, weights = np.polynomial.legendre.leggauss(8)
+
+        def log_between(low: Array, high: Array) -> Array:
+            y = low + (high - low) * (nodes + 1) / 2
+            u = origin + unit * np.sinh(y)
+            values = quietly(self.law.logpdf, bend(u), *columns) + log_slope(u) + np.log(np.cosh(y) * (high - low))
+            return logsumexp(np.where(values < np.inf, values, -np.inf) + np.log(weights), -1)
+
+        cuts = np.linspace(-reach, reach, 6 * reach + 1)
+        panels = log_between(cuts[:-1, None], cuts[1:, None])
+        panels = np.pad(panels, ((0, 0), (1, 1)), constant_values=-np.inf)
+        before, after = np.logaddexp.accumulate(panels, 1), np.logaddexp.accumulate(panels[:, ::-1], 1)[:, ::-1]
+        y = np.arcsinh((straighten(np.reshape(z, (-1, size[-1], 1))) - origin) / unit)
+        y = np.clip(np.nan_to_num(y), -reach, reach)
+        lower, cut = y < 0, np.searchsorted(cuts, y).clip(1, len(cuts) - 1)
+        part = log_between(np.where(lower, cuts[cut - 1], y), np.where(lower, y, cuts[cut]))
+        lower, cut, rows = lower[..., 0], cut[..., 0], np.arange(len(panels))[:, None]
+        tail = np.logaddexp(part, np.where(lower, before[rows, cut - 1], after[rows, cut + 1])) - after[:, :1]
+        return from_smaller(np.minimum(tail, 0).reshape(size), lower.reshape(size))
+
+    def middle(self, *shapes: Real) -> tuple[Real, Real]:
+        """The standard law's median, and the standard deviation of a normal with its quartiles. Shapes are columns."""
+        if rough := _ROUGH.get(self.law.name):
+            return rough(*shapes)
+        if not overrides(self.law, "_ppf"):
+            return 0.0, 1.0
+        rows, where = np.unique(np.hstack(shapes), axis=0, return_inverse=True) if shapes else (np.empty((1, 0)), [0])
+        quartiles = quietly(self.law.ppf, [[0.25, 0.5, 0.75]], *rows.T[:, :, None])[np.ravel(where)]
+        return quartiles[:, 1:2], (quartiles[:, 2:] - quartiles[:, :1]) / 1.349
 
     def ends(self, *shapes: Real) -> tuple[Real, Real]:
         """The support of the standard law."""

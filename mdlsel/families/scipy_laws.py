@@ -25,7 +25,6 @@ _HELD = {
     "beta": "scaled-beta",
     "chi": "scipy:nakagami",
     "expon": "shifted-exponential",
-    "geom": "zero-truncated-geometric",
     "invweibull": "gev",
     "lognorm": "shifted-lognormal",
     "mielke": "scipy:burr",
@@ -34,12 +33,14 @@ _HELD = {
     "reciprocal": "scipy:loguniform",
     "weibull_min": "shifted-weibull",
 }
-#: scipy takes 30 µs to 7 ms for each value of their density.
+#: A fit of one of these takes seconds or minutes, because scipy's formula for its density is slow.
 _SLOW = (
+    "gausshyper",
     "irwinhall",
     "ksone",
     "kstwo",
     "levy_stable",
+    "nct",
     "studentized_range",
     "nchypergeom_fisher",
     "nchypergeom_wallenius",
@@ -104,6 +105,7 @@ def scipy_family(name: str) -> Family:
         chart=chart,
         axes=chart.axes,
         starts=chart.starts,
+        climbs=1 if name in _SLOW else min(len(shapes) + 1, 3),
         scipy=in_scipy,
         **rest,
     )
@@ -130,4 +132,4 @@ def _unasked(name: str) -> Family:
         return replace(family, objection=lambda f: f"its laws take part as {_HELD[name]}")
     if name in _SLOW:
         return replace(family, objection=lambda f: f"it is too slow to fit unasked: name it with -f scipy:{name}")
-    return family
+    return replace(family, climbs=min(family.climbs, 2))

@@ -9,11 +9,12 @@ import re
 import numpy as np
 
 from mdlsel.arrays import ignoring_overflow
-from mdlsel.families.catalogue import CATALOGUE, LIMITS, MIXTURES, groups
+from mdlsel.families.catalogue import MIXTURES, by_name, canonical, groups
 from mdlsel.families.composite import Mixture
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.family import Family
 from mdlsel.families.fixing import fix
+from mdlsel.families.own import own_family, own_names
 from mdlsel.messages import MdlselError
 
 _LONGEST = 10_000
@@ -23,7 +24,7 @@ _VALUE = re.compile(rf"([-+]?{_NUMBER})(?:/({_NUMBER}))?", re.ASCII)
 _TERM = re.compile(rf"(?:({_NUMBER}(?:/{_NUMBER})?)\*)?([^()*+]+\([^()]*\))(?:\+(?!$)|$)", re.ASCII)
 #: Other names for a parameter. They apply only where the family has no parameter of that name.
 _SYNONYMS = {
-    "mean": ("mu", "loc", "location", "lambda", "lam"),
+    "mean": ("mu", "loc", "location"),
     "sd": ("sigma", "scale", "std"),
     "location": ("loc", "mu"),
     "df": ("nu", "dof"),
@@ -33,6 +34,14 @@ _SYNONYMS = {
     "b": ("beta", "shape2"),
     "low": ("min",),
     "high": ("max",),
+}
+#: Other names that hold in one family alone.
+_OWN_SYNONYMS = {"poisson": ("mean", ("lambda", "lam")), "inverse-gaussian": ("shape", ("lambda", "lam"))}
+#: Aliases under which the same numbers mean another law, with scipy's name for that one.
+_OTHER_PARAMETERS = {
+    **{name: name for name in ("genextreme", "pearson3", "lognorm", "invgauss", "wald", "gengamma", "randint")},
+    **{name: name for name in ("triang", "exponnorm")},
+    **dict.fromkeys(("weibull-max", "mirrored-weibull"), "weibull_max"),
 }
 
 
@@ -44,6 +53,11 @@ def parse_family(spec: str) -> Family:
     family = find_family(match[1])
     if not match[2]:
         return family
+    if other := _OTHER_PARAMETERS.get(canonical(match[1])):
+        raise MdlselError(
+            f"{canonical(match[1])} stands for {family.name}, which has other parameters: "
+            f"write {family.name}({', '.join(family.params)}), or scipy:{other}(...) for scipy's"
+        )
     values = _arguments(family, match[2].split(","))
     for name, value in values.items():
         if problem := family.invalid(name, value):
@@ -78,18 +92,22 @@ def find_family(name: str) -> Family:
         from mdlsel.families.scipy_laws import scipy_family
 
         return scipy_family(name[6:].lower())
-    wanted, known = canonical(name), {**CATALOGUE, **LIMITS}
-    names = {canonical(alias): family for family in known.values() for alias in family.aliases}
-    names |= {canonical(family.name): family for family in known.values()}
-    if wanted in names:
-        return names[wanted]
-    near = difflib.get_close_matches(wanted, [*names, *MIXTURES, *groups()], 1)
-    hint = f"did you mean {names[near[0]].name if near[0] in names else near[0]}? " if near else ""
-    raise MdlselError(f"there is no family {_shown(name)}; {hint}`mdlsel families` lists them")
+    wanted = canonical(name)
+    if family := by_name().get(wanted) or own_family(wanted):
+        return family
+    if wanted in groups() or wanted.startswith(tuple(MIXTURES)):
+        raise MdlselError(f"{_shown(name)} can't stand here: it is not a single family with parameters to set")
+    raise MdlselError(f"there is no family {_shown(name)}; {_hint(wanted)}")
 
 
-def canonical(name: str) -> str:
-    return re.sub(r"[\s_–]+", "-", name.strip().lower()).replace("ized", "ised").replace("é", "e")
+def _hint(wanted: str) -> str:
+    from mdlsel.families.scipy_laws import has_law
+
+    if has_law(in_scipy := wanted.replace("-", "_")):
+        return f"for the law of that name in scipy.stats, write scipy:{in_scipy}"
+    near = difflib.get_close_matches(wanted[:60], [*by_name(), *own_names(), *MIXTURES, *groups()], 1)
+    names = [by_name()[name].name if name in by_name() else name for name in near]
+    return "".join(f"did you mean {name}? " for name in names) + "`mdlsel families` lists them"
 
 
 def _compact(spec: str) -> str:
@@ -119,10 +137,10 @@ def _arguments(family: Family, arguments: list[str]) -> dict[str, float]:
     names, values = list(family.params), {}
     for place, argument in enumerate(arguments):
         key, _, text = argument.rpartition("=")
-        value, key = _number(text), key.lower() or (names[place] if place < len(names) else "")
-        if key == "rate" and "scale" in names and family.domain == "positive" and value:
+        value, key = _number(text), key or (names[place] if place < len(names) else "")
+        if key.lower() == "rate" and value and family.name.removeprefix("shifted-") in ("exponential", "gamma"):
             key, value = "scale", 1 / value
-        name = key if key in names else next((own for own in names if key in _SYNONYMS.get(own, ())), None)
+        name = _parameter(family, key)
         if name is None:
             extra = f"no parameter {_shown(key)}" if key else f"only {len(names)} parameters"
             raise MdlselError(f"{family.name} has {extra}; it takes {', '.join(names)}")
@@ -130,6 +148,17 @@ def _arguments(family: Family, arguments: list[str]) -> dict[str, float]:
             raise MdlselError(f"{name} of {family.name} is given twice")
         values[name] = value
     return values
+
+
+def _parameter(family: Family, key: str) -> str | None:
+    """The parameter that this key names: as it is written, in another letter case, or by a synonym."""
+    special, others = _OWN_SYNONYMS.get(re.sub("^(zero-[a-z]+|hurdle)-", "", family.name), ("", ()))
+    matches = (
+        [name for name in family.params if name == key]
+        or [name for name in family.params if name.lower() == key.lower()]
+        or [name for name in family.params if key.lower() in (*_SYNONYMS.get(name, ()), *others * (name == special))]
+    )
+    return matches[0] if matches else None
 
 
 def _number(text: str) -> float:

@@ -148,6 +148,17 @@ def beta_tails(log_x: Real, log_rest: Real, a: Real, b: Real) -> Tails:
     return from_smaller(log_betainc(*(np.where(lower, own, other) for own, other in pairs)), lower)
 
 
+def log_zeta(s: Real, q: Real) -> Array:
+    """ln Σ (q + k)^-s over k ≥ 0: sixteen terms, and Euler–Maclaurin for the rest (DLMF 25.11.43)."""
+    s, q = np.broadcast_arrays(s, q)
+    first = np.exp(-s[..., None] * np.log1p(np.arange(1, 17) / q[..., None]))
+    end, series = q + 16, 0.0
+    for m, bernoulli in ((4, -1 / 1209600), (3, 1 / 30240), (2, -1 / 720), (1, 1 / 12)):
+        series = bernoulli + series * ((s + 2 * m - 1) / end) * ((s + 2 * m) / end)
+    rest = first[..., :-1].sum(-1) + first[..., -1] * (end / (s - 1) + 0.5 + series * s / end)
+    return np.log1p(rest) - s * np.log(q)
+
+
 def summed_tails(log_mass: Callable[..., Array], k: Array, top: Real, *params: Real) -> Tails:
     """The tails of a count from 0 to `top` that has no formula for them, by adding up its masses.
 

@@ -95,7 +95,7 @@ class Surface:
             (0, -1), (self.frame.low, self.frame.high), self.family.support(*values), strict=True
         ):
             gap = edge.limit - bound
-            if edge.sharp and end not in self.spaced and bound != 0 and abs(gap) < _POLE * edge.reach:
+            if edge.sharp and end not in {*self.spaced, *self.family.jumps} and bound and abs(gap) < _POLE * edge.reach:
                 further, nearer = self.family.log_density(bound + gap * np.array([2.0, 1.0]), *values)
                 found += [] if nearer < further else [end]
         return tuple(found)
@@ -104,7 +104,7 @@ class Surface:
         """The best place for a corner of the density, among the rows within `reach` (a share of them) and between."""
         places = (self.cells.typical[0] - self.frame.median) / self.frame.spread
         numbers = np.arange(len(places))
-        centre, half = round(float(np.interp(t[axis], places, numbers))), max(reach * len(places), 1.0)
+        centre, half = float(np.rint(np.interp(t[axis], places, numbers))), max(reach * len(places), 1.0)
         trials, best = np.tile(t, (_SCAN + 1, 1)), 0
         for _ in range(rounds):
             where = np.linspace(max(centre - half, 0), min(centre + half, len(places) - 1), _SCAN)
@@ -131,6 +131,8 @@ def summit(family: Family, frame: Frame, sample: Sample, beat: float = -np.inf) 
     peak = surface.climb(start, beat=beat)
     if peak.value == -np.inf:
         raise Unfit("it gives some of the values no probability")
+    if family.climbs > 1:
+        start, peak = _highest(surface, starts, start, peak)
     while family.poles and (ends := surface.poles(peak.t)):
         # The likelihood has no maximum there. The outermost spacing does (Cheng and Iles 1987).
         surface = replace(surface, spaced=surface.spaced + ends)
@@ -142,6 +144,18 @@ def summit(family: Family, frame: Frame, sample: Sample, beat: float = -np.inf) 
             return surface, surface.climb(peak.t, beat=beat)
         peak = peak._replace(value=value)
     return surface, peak
+
+
+def _highest(surface: Surface, starts: Array, start: Array, peak: Local) -> tuple[Array, Local]:
+    """The best of several climbs, with its start. Each is from the likeliest start that is far from those before."""
+    values, climbs = surface(starts), [(start, peak)]
+    for _ in range(surface.family.climbs - 1):
+        for visited in (climbs[-1][0], climbs[-1][1].t):
+            values[np.abs(starts - visited).max(1) < 1.5] = -np.inf
+        if values.max() > -np.inf:
+            start = starts[np.argmax(values)]
+            climbs.append((start, surface.climb(start, beat=max(each.value for _, each in climbs))))
+    return max(climbs, key=lambda climb: climb[1].value)
 
 
 def _summit_with_kink(surface: Surface, starts: Array, sample: Sample) -> tuple[Surface, Local]:
