@@ -11,12 +11,13 @@ ARGS ?=
 
 INSTALL = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: help demo test lint bench
+.PHONY: help demo test lint docs bench
 
 help:
 	@echo "make demo    run mdlsel on two sample files"
 	@echo "make test    run the tests"
 	@echo "make lint    check style, formatting and types"
+	@echo "make docs    write the reference pages from the code"
 	@echo "make bench   time mdlsel beside other tools (ARGS=--help lists the parts)"
 
 demo: $(VENV)/.installed
@@ -30,6 +31,9 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+
+docs: $(VENV)/.installed
+	$(VENV)/bin/python docs/generate.py
 
 # pip reinstalls a local directory every time, so the timed copy is always the current source.
 bench: $(BENCH_VENV)/.installed-peers | $(TIMED_VENV)/bin/pip

@@ -43,6 +43,7 @@ class EstimateOptions(Options, total=False):
     average: bool
     level: float
     grid: int | None
+    code: str | None
 
 
 class GateOptions(Options, total=False):

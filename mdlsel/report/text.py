@@ -6,6 +6,7 @@ which the command line strips where it is not wanted.
 
 import math
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from mdlsel.messages import Note
@@ -90,11 +91,10 @@ def table_line(cells: Sequence[str], widths: Sequence[int], align: str) -> str:
 
 
 def width_of(text: str) -> int:
-    if max(text, default="") < "\u1100":  # the first character that can be wide
+    """The columns that a terminal gives to printable text."""
+    if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in ("W", "F")) for c in text)
 
 
 def _cut(text: str, width: int) -> str:
