@@ -98,3 +98,18 @@ def test_summaries_merge_exactly_while_small():
     x = R(4).normal(size=300).round(1)
     whole, merged = Summary.of(x).exact, Summary.merge([Summary.of(x[:100]), Summary.of(x[100:])]).exact
     assert (whole.x.tolist(), whole.w.tolist()) == (merged.x.tolist(), merged.w.tolist())
+
+
+@pytest.mark.parametrize(
+    ("factor", "offset", "digits"), [(5 / 9, -160 / 9, 1), (0.254, 0, 1), (2.54, 0, 0), (0.4536, 0, 1)]
+)
+def test_values_rounded_again_after_a_change_of_units(factor, offset, digits):
+    sample = sample_of((R(5).normal(70, 12, 2000).round() * factor + offset).round(digits))
+    assert sample.step == approx(factor, rel=2e-3)
+    assert not sample.whole
+
+
+def test_sparse_ties_suggest_no_coarser_step():
+    for seed in range(200):
+        r = R(seed)
+        assert sample_of(r.choice(r.integers(0, r.choice([300, 5000]), r.integers(12, 30)), 100)).step == 1

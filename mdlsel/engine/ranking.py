@@ -23,7 +23,7 @@ class Skipped(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """One row of a ranking."""
 
@@ -48,6 +48,10 @@ class Model:
     posterior: float = math.nan
     #: (Total bits - model 0's) / n.
     gap_bits: float = math.nan
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value:.4g}" for name, value in self.params.items())
+        return f"<Model {self.name}({values}): {self.total_bits:.1f} bits, posterior {self.posterior:.3g}>"
 
     @property
     def total_bits(self) -> float:
@@ -77,7 +81,7 @@ def ranked(models: Sequence[Model], n: float) -> tuple[Model, ...]:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking:
     """The candidates and model 0, shortest first."""
 
@@ -87,6 +91,9 @@ class Ranking:
     settings: Settings
     #: `n`, `missing`, `resolution`, and whatever else describes the rows.
     data: Mapping[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.models)} models: {self.verdict}, best {self.best!r}>"
 
     def __getitem__(self, name: str) -> Model:
         for model in self.models:

@@ -14,8 +14,8 @@ from mdlsel.fitting.parametric import fit_family
 from mdlsel.messages import Note, counted
 from mdlsel.sample.sample import Sample
 
-#: Below this many uncensored, independent rows, laws as different as a normal and a gamma(4) are often confused.
-FEWEST_TO_DECIDE = 50
+#: Below this many uncensored, independent rows, a law as skewed as a gamma of shape 2 often passes for a normal.
+FEWEST_TO_DECIDE = 75
 _CLEAR_BITS = 2
 
 

@@ -20,7 +20,7 @@ from mdlsel.fitting.fit import Coded, Fit
 from mdlsel.sample.sample import Sample
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Selection(Ranking):
     """The ranking of one column."""
 
@@ -45,6 +45,10 @@ def select_sample(sample: Sample, settings: Settings) -> Selection:
     models = ranked(_coded(sample, candidates.fitted, settings), sample.n)
     selection = Selection(models, tuple(candidates.skipped), (), settings, _facts(sample), sample)
     notes += ranking_notes(selection, sample)
+    if settings.criterion == "two-part":
+        from mdlsel.engine.two_part import exact_notes
+
+        notes += exact_notes(selection)
     if heaped := sample.at_heaping():
         selection = replace(selection, heaped=(coarser := select_sample(heaped, settings)))
         notes.append(heaping_note(sample, coarser))

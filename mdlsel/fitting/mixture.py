@@ -187,7 +187,8 @@ class _Grower:
         slopes = (weights[:, None] * (np.eye(size) - weights))[:, 1:]
         weight_errors = np.sqrt(((slopes @ covariance[: size - 1, : size - 1]) * slopes).sum(1))
         _, mean_errors, log_sd_errors = np.split(np.sqrt(np.diag(covariance)), [size - 1, 2 * size - 1])
-        params, errors = {}, {}
+        params: dict[str, float] = {}
+        errors: dict[str, float] = {}
         for number, j in enumerate(np.argsort(means), 1):
             names = [f"{name}{number}" for name in ("weight", *self.family.params)]
             values = (weights[j], self.centre + self.unit * means[j], self.unit * sds[j])

@@ -60,10 +60,10 @@ def _search(family: Family, sample: Sample, beat: float) -> tuple[Surface, Local
     if family.chart is not None:
         return summit(family, frame, sample, beat)
     rows = guesses(family, frame)
-    values = rows[np.argmax(Likelihood(family, sample.coarse, frame.spread)(rows.T[:, :, None]))]
+    values = rows[np.argmax(Likelihood(family, sample.coarse, frame.spread)(list(rows.T[:, :, None])))]
     surface, peak = summit(centred(family, frame, values), frame, sample)
     # The prior is centred on the fit, as the catalogue's are, so that a poor guess costs no bits.
-    return summit(centred(family, frame, surface.values(peak.t)), frame, sample)
+    return summit(centred(family, frame, surface.values(peak.t).tolist()), frame, sample)
 
 
 def _with_whole_numbers(family: Family, surface: Surface, peak: Local, sample: Sample) -> Fit:

@@ -18,6 +18,8 @@ class Lattice(NamedTuple):
     step: float = 0.0
     origin: float = 0.0
     slack: float = 0.0
+    #: Whether the values were rounded once more after they were put on the lattice, and so lie only near it.
+    blurred: bool = False
 
     def misses(self, x: Array) -> Array:
         """Which values lie off the lattice."""
@@ -45,8 +47,8 @@ def witnesses(x: Array, n: float) -> Array:
 
 
 @ignoring_overflow()
-def find_lattice(x: Array, n: float) -> Lattice:
-    """The lattice of the sorted distinct values `x`, which stand for `n` rows."""
+def find_lattice(x: Array, n: float, blurred: bool = False) -> Lattice:
+    """The lattice of the sorted distinct values `x`, which stand for `n` rows. With `blurred`, near it will do."""
     if len(x) == 0 or not (size := float(max(-x[0], x[-1]))):
         return Lattice(1.0 if len(x) else 0.0)
     # Ties add to the evidence, but a handful of distinct values stays weak evidence for a coarse step.
@@ -60,7 +62,34 @@ def find_lattice(x: Array, n: float) -> Lattice:
         other = _any_step(x, slack, trials) if slack else best
         if other.step > 1.5 * best.step:
             best = other
+    if blurred and 0 < best.step == decimal.step and 1.3 * len(x) < n and len(x) < _WITNESSES:
+        return _converted(x, decimal.step) or best
     return best
+
+
+def _converted(x: Array, digit: float) -> Lattice | None:
+    """A lattice whose points were rounded to a finer digit, as whole degrees Fahrenheit are in tenths of Celsius."""
+    k = np.rint((x - x[0]) / digit)
+    if len(x) < 12 or not k[-1] < 20_000 or (least := np.diff(k).min()) < 2:
+        return None
+    size = 1 << int(16 * k[-1]).bit_length()
+    spectrum = np.abs(np.fft.rfft(np.bincount(k.astype(int)), size))
+    first = int(size / (least + 1))
+    step = size / (first + int(np.argmax(spectrum[first : int(size / least) + 2])))
+    phase = np.angle(np.exp(2j * np.pi * k / step).sum()) / (2 * np.pi)
+    index = np.rint(k / step - phase)
+    # The step that leaves the narrowest band of residuals: one digit wide, or a little more if some were cut short.
+    steps = np.polyfit(index, k, 1)[0] + np.linspace(-1.5, 1.5, 301) / max(np.ptp(index), 1)
+    widths = np.ptp(k - steps[:, None] * index, axis=1)
+    band = max(float(widths.min()), 1.0)
+    if band > max(1.01, 0.4 * step) or (len(x) - 2) * math.log(step / band) - math.log(size) < 2 * _CONVINCING:
+        return None
+    best = steps[widths.argmin()] * digit
+    short = (float(f"{best:.{figures}g}") for figures in range(2, 17))
+    step = next(each for each in short if np.ptp(x - each * index) < 1.02 * band * digit)
+    residuals = x - step * index
+    origin, through_zero = (residuals.max() + residuals.min()) / 2, Lattice(step, 0.0, 0.56 * band * digit, True)
+    return through_zero._replace(origin=origin) if through_zero.misses(x).any() else through_zero
 
 
 def _decimal(x: Array, size: float, precision: float) -> Lattice:

@@ -22,11 +22,12 @@ def find_masses(points: Points, step: float, heaping: float = 0.0) -> tuple[floa
     if not len(found):
         return ()
     expected = _neighbouring_count(x, w, found, step)
-    if heaping:
-        # A heap is measured against the other heaps.
-        heaps = np.flatnonzero(_multiples(x, heaping))
-        on_heap = np.isin(found, heaps)
-        expected[on_heap] = _largest_neighbour(w[heaps], np.searchsorted(heaps, found[on_heap]))
+    if heaping:  # a heap is measured against the other heaps
+        reach = np.searchsorted(x, np.add.outer(x[found], [-10.5 * heaping, 10.5 * heaping]))
+        others = [
+            max(w[a:i].max(initial=0), w[i + 1 : b].max(initial=0)) for i, (a, b) in zip(found, reach, strict=True)
+        ]
+        expected = np.maximum(expected, np.where((found == 0) & (x[0] == 0), 0.5, 1) * others)
     count = w[found]
     if step:
         surprise = count * np.log(count / np.maximum(expected, 1e-3)) - count + expected
@@ -37,7 +38,7 @@ def find_masses(points: Points, step: float, heaping: float = 0.0) -> tuple[floa
         is_mass = (count >= 5 * usual) | ((found == 0) & (x[0] == 0))
     # Within the range, where many values are repeated nearly as often, a small crowd is only the grain of the data.
     at_end, common = (found == 0) | (found == len(x) - 1), np.partition(w, -MOST_MASSES - 1)[-MOST_MASSES - 1]
-    is_mass &= at_end | (count >= 5 * common) | (count >= 0.04 * w.sum())
+    is_mass &= at_end | (count >= 5 * common) | ((count >= 2 * common) & (count >= 0.03 * w.sum()))
     is_mass &= (count >= 1e-3 * w.sum()) | ((x[found] == 0) & (found == 0))
     chosen = found[is_mass][np.argsort(-count[is_mass], kind="stable")]
     if len(chosen) > 2 * MOST_MASSES:  # so many are the grain of the data, and only the outstanding ones count
@@ -59,11 +60,6 @@ def _neighbouring_count(x: Array, w: Array, indices: Array, step: float) -> Arra
     return expected
 
 
-def _largest_neighbour(w: Array, indices: Array) -> Array:
-    beside = indices[:, None] + np.r_[-10:0, 1:11]
-    return (w[np.clip(beside, 0, len(w) - 1)] * ((beside >= 0) & (beside < len(w)))).max(1, initial=0)
-
-
 def _multiples(x: Array, step: float) -> Array:
     return np.abs(x / step - np.rint(x / step)) < 1e-6
 
@@ -78,7 +74,7 @@ def find_heaping(points: Points, step: float) -> float:
     low, high = weighted_quantiles(x, w, [0.05, 0.95])
     used = np.flatnonzero(w > 0)
     x, w, heaping, finer = x[used], w[used], 0.0, step
-    total = w.sum()
+    rows_x, rows_w, total = x, w, w.sum()
     for power in range(math.floor(math.log10(step)), math.ceil(math.log10(max(high - low, step)))):
         for coarser in (float(f"5e{power}"), float(f"1e{power + 1}")):
             ratio = coarser / finer
@@ -91,4 +87,11 @@ def find_heaping(points: Points, step: float) -> float:
             if clear and excess > 0.02 * total and np.count_nonzero(on) >= 4:
                 x, w, heaping, finer = x[on], w[on], coarser, coarser
     # Heaps far closer together than the rows are only a matter of printed digits.
-    return heaping if heaping * total > high - low else 0.0
+    if heaping * total <= high - low:
+        return 0.0
+    # Heaps can also follow steps such as 20 or 25, if only roughly. Rayleigh's test finds such a period.
+    for coarser in (float(f"{factor * heaping:.15g}") for factor in (2.5, 2)):
+        coherence = abs(rows_w @ np.exp(2j * np.pi * rows_x / coarser)) / total
+        if 4 * coarser <= high - low and coherence > max(0.3, 4 / math.sqrt(total)):
+            return coarser
+    return heaping

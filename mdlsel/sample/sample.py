@@ -174,9 +174,17 @@ def make_sample(
     _check_rows(sample)
     for option, limits in (("--truncate", truncate), ("--bounds", bounds)):
         _check_within(sample, option, limits)
-    lattice, notes = find_lattice(summary.witnesses, sample.rows), []
+    # Only plain rows may be moved onto a lattice: limits that the user states refer to the values as they are.
+    plain = resolution is None and truncate == bounds == UNLIMITED and not sample.censored
+    lattice = find_lattice(summary.witnesses, sample.rows, blurred=plain and summary.exact.recorded is None)
+    notes: list[Note] = []
     if resolution is not None:
         summary, lattice, notes = _at_resolution(summary, lattice, float(resolution))
+    elif lattice.blurred:
+        points = lattice.origin + lattice.step * np.rint((summary.exact.x - lattice.origin) / lattice.step)
+        summary = replace(summary, exact=Points(*distinct(points + 0.0, summary.exact.w)))
+        message = f"the values lie within rounding of steps of {lattice.step:.4g}, as after a change of units"
+        notes.append(Note("resolution", f"{message}, and were read as lying on them"))
     step, exact = lattice.step, summary.exact
     # Without a lattice, only an inferred resolution leaves room for point masses: 0 asks for plain densities.
     heaping = find_heaping(exact, step) if step else 0.0
@@ -186,7 +194,7 @@ def make_sample(
         notes.append(
             Note("resolution", f"the values lie on no lattice, so point masses are priced at a step of {step:g}")
         )
-    whole = lattice.step >= 1 and step.is_integer() and float(lattice.origin).is_integer()
+    whole = lattice.step >= 1 and not lattice.blurred and step.is_integer() and float(lattice.origin).is_integer()
     whole = whole and max(map(abs, sample.extent)) < 2**53
     inflation = min(summary.blocks.inflation(), sample.rows / FEWEST_ROWS) if serial else 1.0
     window = _window(truncate, bounds, lattice)
