@@ -61,10 +61,14 @@ def main():
                 above, below = (law.ppf(p) > ends[:, i, 1]).mean(), (law.ppf(p) < ends[:, i, 0]).mean()
                 covered.append(1 - above - below)
                 width = f"{np.median(np.diff(known[:, i])):.3g}" if family else "-"
-                cells = f"{covered[-1]:.1%} | {above:.1%} | {below:.1%} | {np.median(np.diff(ends[:, i])):.3g} | {width}"
+                cells = (
+                    f"{covered[-1]:.1%} | {above:.1%} | {below:.1%} | {np.median(np.diff(ends[:, i])):.3g} | {width}"
+                )
                 print(f"| {name} | {n} | {p:.0%} | {cells} |", flush=True)
     print(f"\nCovered: {np.mean(covered):.1%} on average, {min(covered):.1%} at least (target: 90%).")
-    print(f"CPU for the intervals at 1,000 rows: {np.median(seconds):.3f} s, {max(seconds):.3f} s at most (target: 0.5).")
+    print(
+        f"CPU for the intervals at 1,000 rows: {np.median(seconds):.3f} s, {max(seconds):.3f} s at most (target: 0.5)."
+    )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import click
 from mdlsel.batch.job import Job, Origin
 from mdlsel.cli.analysis import analysis
 from mdlsel.cli.options import NUMBERS, build
-from mdlsel.engine.questions import Questions
+from mdlsel.engine.questions import CODES, Questions
 from mdlsel.engine.settings import Settings
 
 
@@ -18,7 +18,11 @@ class Estimate(Job):
 
     @property
     def tabular(self) -> bool:
-        return self.questions.grid is not None
+        return self.questions.grid is not None or self.questions.code == "table"
+
+    @property
+    def wordy(self) -> bool:
+        return self.questions.code is not None
 
     def analyse(self, data: Any, origin: Origin) -> Any:
         from mdlsel.engine.estimate import estimate_sample
@@ -61,6 +65,7 @@ class Estimate(Job):
 @click.option("--average", is_flag=True, help="Average the models by their probabilities.")
 @click.option("--level", type=float, metavar="P", help="The level of the intervals. Default: 0.95.")
 @click.option("--grid", type=int, metavar="N", help="Print the density and the CDF at N values, as CSV.")
+@click.option("--code", type=click.Choice(CODES), help="The law as code to paste, or its inverse CDF as CSV.")
 def command(settings: Settings, **options: Any) -> Job:
     """Give the distribution with the shortest description of the data, and answers from it.
 

@@ -1,7 +1,7 @@
 """`mdlsel goodness-of-fit`."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -48,6 +48,14 @@ class DriftGate(Gate):
     path: str
     #: When the file was last changed. Each worker reads it once.
     stamp: int
+
+    def request(self, asked: Any) -> Any:
+        """The baseline's columns and groups, unless others were named."""
+        saved = _saved(self.path, self.stamp)
+        if not (asked.columns or asked.interval):
+            names = (model.column for model in saved if model.column not in (None, *asked.exclude))
+            asked = replace(asked, columns=tuple(dict.fromkeys(names)))
+        return replace(asked, by=asked.by or saved.by)
 
     def analyse(self, data: Any, origin: Origin) -> Any:
         from mdlsel.engine.drift import baseline_for, drift_of_sample

@@ -77,7 +77,8 @@ class Answers:
 
 def is_truncated(sample: Sample) -> bool:
     """Whether some possible values could not have been recorded."""
-    return sample.window is not None and tuple(sample.window[0]) != sample.bounds
+    window, (low, high) = sample.window, sample.bounds
+    return window is not None and bool(window[0, 0] > low or window[-1, 1] < high)
 
 
 @ignoring_overflow()
@@ -125,6 +126,12 @@ class _Asker:
         low, high = self.curves.limits(draws, self.confidence)
         return min(low, estimate), max(high, estimate)
 
+    def _value_limits(self, estimate: float, draws: Array) -> tuple[float, float]:
+        """Where neither the rows nor the law are ever negative, a rival that can be doesn't make the limits so."""
+        never_negative = self.law.support()[0] >= 0 and self.sample.extent[0] >= 0
+        low, high = self._limits(estimate, np.maximum(draws, 0) if never_negative else draws)
+        return low + 0.0, high + 0.0
+
     def _own(self, value: float) -> float | None:
         return None if is_truncated(self.sample) or math.isnan(value) else float(value)
 
@@ -140,7 +147,7 @@ class _Asker:
 
     def quantile(self, p: float, target: float, x: float) -> Quantile:
         x = float(x)
-        low, high = self._limits(x, self.curves.quantiles(target))
+        low, high = self._value_limits(x, self.curves.quantiles(target))
         # Interpolation ends within a rounding error of a point mass.
         low, high = (
             next((at for at in self.law.atoms if abs(at - end) <= 2 * np.spacing(abs(at))), end) for end in (low, high)
@@ -170,7 +177,10 @@ class _Asker:
         own = beyond(float(rows.quantile(p)), rows.x, np.diff(rows.cdf, prepend=0))
         seen = rows.counted and (side < 0 or rows.cdf[-1] > 1 - 1e-12) and share * rows.n >= 1
         return Shortfall(
-            p, value, *self._limits(value, self.curves.shortfalls(_level(p))), self._own(own if seen else math.nan)
+            p,
+            value,
+            *self._value_limits(value, self.curves.shortfalls(_level(p))),
+            self._own(own if seen else math.nan),
         )
 
     def notes(self, quantiles: list[Quantile], questions: Questions) -> list[Note]:

@@ -15,10 +15,10 @@ from mdlsel.engine.lineup import lineup
 from mdlsel.engine.ranking import Model
 from mdlsel.engine.select import Selection
 from mdlsel.engine.settings import MODEL_0
+from mdlsel.families.catalogue import canonical
 from mdlsel.families.composite import mix
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.family import Family
-from mdlsel.families.spec import canonical
 from mdlsel.messages import MdlselError
 
 AVERAGE = "average"

@@ -15,6 +15,7 @@ from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.engine.misfit import Region, cut_points, exposure_within, most_surprising, region
 from mdlsel.families.special import LN2, logsumexp
 from mdlsel.sample.empirical import Empirical
+from mdlsel.sample.sample import Sample
 
 #: The bits that a change pays to be named. They set the rate of false alarms.
 CHANGE_BITS = 2.0
@@ -36,9 +37,9 @@ class Change:
 
 
 @ignoring_overflow()
-def compare(old: Empirical, new: Empirical, inflation: float, max_p0: float) -> Change:
-    """Cut the line at the old rows, and compare the two samples' shares. `inflation` is the new sample's."""
-    values = cut_points(old)
+def compare(old: Empirical, sample: Sample, max_p0: float) -> Change:
+    """Cut the line at the old rows, and around the new point masses, and compare the two samples' shares."""
+    new, inflation, values = Empirical.of(sample), sample.inflation, cut_points(old, sample.masses)
     followed = min(rows.x[-1] if rows.cdf[-1] < 1 - 1e-12 else math.inf for rows in (old, new))
     values = values[(values <= followed) | np.isinf(values)]
     inner = values[1:-1]
@@ -52,7 +53,8 @@ def compare(old: Empirical, new: Empirical, inflation: float, max_p0: float) -> 
     # Given the rows of both samples in a range, the new sample's count is binomial.
     by_range = counts[1] * _LOG_RATIOS - counts.sum(0) * np.log1p(lean * np.expm1(_LOG_RATIOS))
     by_range, tails = _log_mean(by_range), (first == 0) | (last == len(values) - 1)
-    local = [_log_mean(by_range[kind]) for kind in (tails, ~tails) if kind.any()]
+    spikes = cells & np.isin(values[last], sample.masses)
+    local = [_log_mean(by_range[kind]) for kind in (tails, ~tails, spikes) if kind.any()]
     log_factor = _log_mean(np.array([_smooth(masses[:, cells], exposure[:, cells]), _log_mean(np.array(local))]))
     probability = float(sp.expit(log_factor - CHANGE_BITS * LN2))
 

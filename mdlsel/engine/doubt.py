@@ -15,13 +15,13 @@ from mdlsel.families.distribution import Distribution, level, level_tails
 from mdlsel.families.family import Member
 from mdlsel.families.special import Tails
 from mdlsel.fitting.fit import Neighbourhood
-from mdlsel.fitting.posterior import normal_points, posterior_draws
+from mdlsel.fitting.posterior import normal_points, posterior_draws, principal_axes
 
-DRAWS = 800
+DRAWS = 1600
 #: Posteriors are raised to this power. They trust the list of families, and the truth is seldom on it.
-TEMPER = 0.5
+TEMPER = 0.4
 #: Model 0 keeps at least this share of the doubt: it stands for the laws that are not on the list.
-MODEL_0_SHARE = 0.25
+MODEL_0_SHARE = 0.2
 _NEGLIGIBLE = 0.005
 _FAR_LEVEL = 700.0
 
@@ -67,14 +67,15 @@ class Curves:
     def shortfalls(self, target: float) -> Array:
         """Each curve's mean beyond its quantile at a level: q ± ∫ tail / p, toward the nearer end."""
         side = 1 if target >= 0 else -1
-        x, levels = (self.x, self.levels) if side > 0 else (-self.x[::-1], -self.levels[:, ::-1])
+        x, levels = (self.x, self.levels) if side > 0 else (-self.x[::-1] - self.discrete, -self.levels[:, ::-1])
         start = side * self.quantiles(target)
-        if self.discrete:  # a step function has the area of the line through the middles of its steps
-            x = x + 0.5 * side
         log_share = np.minimum(level_tails(levels)[1] + abs(target) + math.log(2), 0)
+        log_share[levels >= _FAR_LEVEL] = -np.inf
         widths = np.diff(np.maximum(x, start[:, None]), axis=1)
-        fall = np.nan_to_num(np.diff(log_share, axis=1), neginf=-_FAR_LEVEL)
-        pieces = np.nan_to_num(widths * np.exp(log_share[:, :-1]) * sp.exprel(np.minimum(fall, 0)))
+        # The tail falls exponentially between the values. For counts the integral is a geometric sum.
+        fall = np.clip(np.nan_to_num(np.diff(log_share, axis=1)), -20, 0)
+        heights = np.exp(log_share[:, :-1]) * sp.exprel(fall) / (sp.exprel(fall / widths) if self.discrete else 1)
+        pieces = np.where(widths > 0, widths * heights, 0)
         # The last pieces are in a geometric progression, whose sum is the rest of a power tail.
         ratio = np.nan_to_num(pieces[:, -1] / pieces[:, -2])
         rest = np.where(ratio < 1, pieces[:, -1] * ratio / (1 - ratio), np.inf)
@@ -117,20 +118,24 @@ def draw_curves(models: Sequence[Model], x: Array, discrete: bool) -> Curves:
             own, inner = _model_curves(model, values, max(16, round(DRAWS * share)))
             levels.append(own)
             weights.append(share * inner)
-    rising = np.fmax.accumulate(np.clip(np.concatenate(levels), -_FAR_LEVEL, _FAR_LEVEL), axis=1)
-    return Curves(x, np.nan_to_num(rising, nan=-_FAR_LEVEL), np.concatenate(weights), discrete)
+    # Approximate curves are made to rise from the middle outward, as their errors lie in the far tails.
+    found = np.clip(np.concatenate(levels), -_FAR_LEVEL, _FAR_LEVEL)
+    middle = min(int((np.median(np.nan_to_num(levels[0]), axis=0) < 0).sum()), len(x) - 1)
+    found[:, middle:] = np.fmax.accumulate(found[:, middle:], axis=1)
+    found[:, middle::-1] = np.fmin.accumulate(found[:, middle::-1], axis=1)
+    return Curves(x, np.nan_to_num(found), np.concatenate(weights), discrete)
 
 
 def _model_curves(model: Model, x: Array, count: int) -> tuple[Array, Array]:
     near: Neighbourhood | None = model.fit and model.fit.near
     if near is None or not len(near.centre):
         return level(model.distribution.log_tails(x))[None], np.ones(1)
-    if near.log_posterior is None:
-        return _linearised(near, x, 2 * count), np.full(2 * count, 0.5 / count)
-    points, weights = posterior_draws(near, count)
-    family = model.fit.family
+    if model.kind != "family":
+        return _linearised(near, x, count), np.full(count, 1 / count)
     if near.values_at is None or not isinstance(model.distribution, Member):
+        points, weights = posterior_draws(near, max(count // 4, 16))
         return np.array([level(near.law_at(t).log_tails(x)) for t in points]), weights
+    family, (points, weights) = model.fit.family, posterior_draws(near, count)
     return level(family.log_tails(np.floor(x) if family.discrete else x, *near.values_at(points).T[..., None])), weights
 
 
@@ -141,9 +146,8 @@ def _linearised(near: Neighbourhood, x: Array, count: int) -> Array:
         lower, upper = near.law_at(t).log_tails(x)
         return lower - upper
 
-    variances, axes = np.linalg.eigh(near.covariance)
     centre, step = log_odds(near.centre), 0.1
-    moved = np.array([log_odds(near.centre + step * axis) for axis in (axes * np.sqrt(np.abs(variances))).T[::-1]])
+    moved = np.array([log_odds(near.centre + step * axis) for axis in principal_axes(near.covariance)])
     slopes = np.nan_to_num((moved - centre) / step, posinf=0, neginf=0)
     odds = centre + normal_points(count, len(slopes)) @ slopes
     return level((sp.log_expit(odds), sp.log_expit(-odds)))

@@ -94,12 +94,12 @@ def drift_of_sample(sample: Sample, baseline: SavedModel, settings: Settings, ch
     sides = Side(old, baseline.law(truncated=True)), Side(new, as_recorded(ranking.best.distribution, sample))
     moved = shifts(*sides, checks)
     notes = (*sample_notes(sample), *_notes(baseline, old, new, moved))
-    return Drift(ranking, baseline, compare(old, new, sample.inflation, settings.max_p0), moved, checks.level, notes)
+    return Drift(ranking, baseline, compare(old, sample, settings.max_p0), moved, checks.level, notes)
 
 
 def baseline_for(saved: ModelFile, source: str | None, column: str | None, group: str | None) -> SavedModel:
-    """The saved model of the same column and group. A baseline without names, or without groups, serves for any."""
-    found = saved.matching(column if any(model.column is not None for model in saved) else None)
+    """The saved model of the same column and group. A baseline of one column, or without groups, serves for any."""
+    found = saved.matching(column if len({model.column for model in saved}) > 1 else None)
     grouped = any(model.group is not None for model in found)
     if grouped and group is None and len({model.group for model in found}) > 1:
         raise MdlselError(f"the baseline has a model for each group: give --by {saved.by or 'NAME'}")
@@ -119,8 +119,8 @@ def _comparable(baseline: SavedModel, sample: Sample) -> tuple[Empirical, Empiri
     slack = max(old.step, new.step)
     for end, own, theirs in zip((0, 1), new.window, old.window, strict=True):
         # A baseline's --bounds is also the end of its law, and new rows that break it have drifted.
-        bounded = theirs == baseline.distribution.support()[end] or math.isinf(theirs)
-        if own != theirs and not abs(own - theirs) <= slack and not (bounded and own == sample.bounds[end]):
+        bounded = math.isinf(theirs) or math.isclose(theirs, baseline.distribution.support()[end])
+        if own != theirs and not abs(own - theirs) <= slack and not (bounded and math.isclose(own, sample.bounds[end])):
             recorded = f"the baseline's rows were recorded from {old.window[0]:.6g} to {old.window[1]:.6g}"
             raise MdlselError(
                 f"{recorded}, and these from {new.window[0]:.6g} to {new.window[1]:.6g}: give the same --truncate"

@@ -96,6 +96,14 @@ class Estimate:
         x = np.unique(np.rint(x) + 0.0 if law.discrete else np.append(x, list(law.atoms)))
         return {"x": x, "pdf": law.pdf(x), "cdf": law.cdf(x), **({"mass": law.pmf(x)} if law.atoms else {})}
 
+    @cached_property
+    def code(self) -> str | None:
+        if self.questions.code is None:
+            return None
+        from mdlsel.store.code import code_for
+
+        return code_for(self.distribution, self.questions.code)
+
     @property
     def doubts_family(self) -> bool:
         """Whether the intervals of the answers include the doubt about the family."""
@@ -135,6 +143,8 @@ class Estimate:
                 "body": whole.best.name,
                 "thresholds": list(map(asdict, self.thresholds)),
             }
+        if self.code is not None:
+            record["code"] = self.code
         if self.grid is not None:
             record["grid"] = {key: column.tolist() for key, column in self.grid.items()}
         return record

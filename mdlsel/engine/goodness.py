@@ -82,6 +82,6 @@ def goodness_of_sample(sample: Sample, settings: Settings, checks: Checks | None
     best, notes = ranking.best_candidate, ranking.notes
     if best is None or ranking.model0 is None:
         return Goodness(ranking, (), (), notes)
-    misfit = regions(sample, Empirical.of(sample), best.distribution, ranking.verdict != "adequate")
+    misfit = regions(sample, Empirical.of(sample), best, ranking.verdict != "adequate")
     tests, remarks = classical_tests(ranking, checks) if checks.tests else ((), ())
     return Goodness(ranking, misfit, tests, notes + remarks)

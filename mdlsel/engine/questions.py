@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mdlsel.messages import MdlselError
 
+CODES = ("scipy", "r", "table")
 _MOST_GRID_POINTS = 10_000_000
 
 
@@ -29,6 +30,8 @@ class Questions:
     average: bool = False
     level: float = 0.95
     grid: int | None = None
+    #: The law as an expression to paste, or as a table of its inverse CDF.
+    code: str | None = None
 
     def __post_init__(self) -> None:
         _check_level(self.level)
@@ -46,6 +49,8 @@ class Questions:
             _require(1 < period * self.rows_per_period <= 1e15, wrong)
         wrong = f"--grid takes from 2 to {_MOST_GRID_POINTS:,} points, not {self.grid}"
         _require(self.grid is None or 2 <= self.grid <= _MOST_GRID_POINTS, wrong)
+        _require(self.code in (None, *CODES), f"--code takes one of {', '.join(CODES)}, not {self.code!r}")
+        _require(self.grid is None or self.code is None, "--grid prints a table alone, so it takes no --code")
 
 
 class QuantileLimit(NamedTuple):

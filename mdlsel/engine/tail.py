@@ -63,7 +63,7 @@ class Spliced:
     @ignoring_overflow()
     def curves(self, x: Array, discrete: bool) -> Curves:
         """The rate, under Jeffreys' prior, the tail and the body vary independently."""
-        picks = even_points(2 * DRAWS, 3).T
+        picks = even_points(DRAWS, 3).T
         above = self.rate * self.exposure
         rates = sp.betaincinv(above + 0.5, self.exposure - above + 0.5, picks[1])[:, None]
         last = math.floor(self.edge) if discrete else self.edge
@@ -122,7 +122,8 @@ def _above(sample: Sample, edge: float, threshold: float) -> Sample:
         found = counted(math.floor(seen), kind)
         raise MdlselError(f"--tail-above {threshold:.15g} leaves {found}, and {FEWEST_EXCESSES} are needed")
     bounds, masses = (edge, sample.bounds[1]), tuple(value for value in sample.masses if value > edge)
-    return replace(sample, summary=kept, bounds=bounds, window=np.array([bounds]), masses=masses, notes=())
+    window = np.array([[edge, math.inf if sample.window is None else sample.window[-1, 1]]])
+    return replace(sample, summary=kept, bounds=bounds, window=window, masses=masses, notes=())
 
 
 def _points_above(points: Points, edge: float) -> Points:

@@ -28,9 +28,9 @@ def show_estimate(estimate: Estimate) -> list[str]:
         blocks.append(_thresholds(estimate))
     if estimate.tail or len(answers) > bool(estimate.at):
         blocks.append(paragraph(_method(estimate)))
-    elif not answers:
+    elif not (answers or estimate.code):
         blocks.append(sketch(estimate.sample, estimate.distribution, _name(estimate.name)))
-    return blocks
+    return [*blocks, estimate.code or ""]
 
 
 def _name(name: str) -> str:
@@ -198,6 +198,10 @@ def estimate_columns(estimate: Estimate) -> dict[str, Any]:
     """The grid, if one was asked for; otherwise one row for each number."""
     if estimate.grid is not None:
         return dict(estimate.grid)
+    if estimate.questions.code == "table":
+        from mdlsel.store.code import inverse_table
+
+        return dict(inverse_table(estimate.distribution))
     law = estimate.distribution
     rows: list[tuple[Any, ...]] = [(each.name, None, each.value, each.low, each.high) for each in estimate.parameters]
     rows += [("mean", None, law.mean()), ("sd", None, law.std()), ("median", None, estimate.quartiles[1])]
