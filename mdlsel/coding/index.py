@@ -29,7 +29,7 @@ def counts_weight(sample: Sample) -> float:
     """How much likelier than a rounded measurement a count is, given only how the values were recorded."""
     if not sample.whole:
         return 0.0
-    if sample.step > 1 or sample.spread > 30:
+    if sample.step > 1 or sample.spread > 300:
         return COUNTS_WEIGHT / 8
     return COUNTS_WEIGHT if sample.spread > 4 else 8 * COUNTS_WEIGHT
 
