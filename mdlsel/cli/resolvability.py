@@ -45,6 +45,11 @@ class Resolve(Job):
 
         return resolvability_columns(result)
 
+    def draw(self, result: Any, title: str, form: str) -> bytes:
+        from mdlsel.report.plot_curve import draw_curve
+
+        return draw_curve(result, title, form)
+
 
 @analysis(
     "resolvability",
@@ -82,6 +87,8 @@ def command(settings: Settings, truth: str | None, group: str | None, simulate: 
         raise MdlselError("--group picks a saved model, so it needs --truth MODEL.json")
     if saved and len(given["columns"]) > 1:
         raise MdlselError("the truth is one saved model: name one column")
+    if given["save"] is not None:
+        raise MdlselError("--save does not apply: resolvability gives a curve, which --json or --csv prints")
     _refuse(VERDICT_OPTIONS, "resolvability gives no verdict")
     if not given["files"]:
         _refuse([*COLUMN_OPTIONS[saved:], *SAMPLE_OPTIONS], "there is no FILE")

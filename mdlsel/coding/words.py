@@ -19,12 +19,13 @@ Range = Literal["real", "positive", "probability", "count", "integer"]
 
 #: How the code for positive numbers is shared out.
 SHARES = {"decimal": 0.6, "whole": 0.28, "fraction": 0.109, "root": 0.004, "fourth root": 0.003, "constant": 0.004}
-#: What the codes for real numbers and for probabilities give to 0.
-ZERO_SHARE = 1 / 8
+#: What the codes for real numbers and for probabilities give to 0, and the first to negative numbers.
+ZERO_SHARE = 1 / 4
+NEGATIVE_SHARE = 1 / 4
 #: Up to this many digits, every precision is as likely, so that a parameter costs ½·log2 n and a constant.
 USUAL_DIGITS = 7
-#: The words of a real or positive parameter leave over an eighth of their code unused. From it, this many bits say
-#: that a family lies at one of its up to four limits.
+#: The words of a positive parameter leave a tenth of their code unused. From it, this many bits say that a family
+#: lies at one of its up to three limits.
 BORDER_BITS = 5.0
 _MOST_DIGITS = 16
 _LARGEST = 1e300
@@ -113,7 +114,8 @@ def _bits(value: float, within: Range) -> float:
     bits = decimal_bits(mantissa, integer_bits(-decade) if below_one else signed_bits(decade))
     if size in SIMPLE:
         bits = min(bits, SIMPLE[size].bits)
-    return bits if within == "positive" else bits - math.log2(1 - ZERO_SHARE) + (within == "real")
+    shares = {"positive": 1.0, "probability": 1 - ZERO_SHARE, "real": 1 - ZERO_SHARE - NEGATIVE_SHARE}
+    return bits - math.log2(NEGATIVE_SHARE if value < 0 else shares[within])
 
 
 def _digits(size: float) -> tuple[int, int]:

@@ -95,15 +95,18 @@ def _traced(source: Source, settings: Settings, plan: Plan) -> Resolvability:
     truth, sizes = Truth(source.law), plan.sizes
     frontier = Frontier(truth, settings)
     if source.rows and not (plan.n or plan.simulate):
-        sizes = tuple(sorted({*sizes, min(round(source.rows), LARGEST_N)}))
+        # An estimate says little about far more rows than it was made from.
+        rows = min(round(source.rows), LARGEST_N)
+        sizes = tuple(sorted({*(n for n in sizes if n <= max(10 * rows, USUAL_SIZES[3])), rows}))
     decades = (10**power for power in range(1, 13) if 10**power < max(sizes))
-    for n in sorted({*decades, *sizes, *(n / 2 for n in sizes)}):
+    for n in sorted({*decades, *sizes}):
         frontier.explore(n)
     # The default range goes on until a family that holds the truth has come out on top.
-    while not (plan.n or plan.simulate) and sizes[-1] < _LARGEST_DEFAULT and _unsettled(frontier, sizes[-1]):
+    while not (plan.n or plan.simulate or source.rows) and sizes[-1] < _LARGEST_DEFAULT and _unsettled(frontier, sizes[-1]):
         sizes += (10 ** len(str(sizes[-1])),)
-        frontier.explore(sizes[-1] / 2)
         frontier.explore(sizes[-1])
+    for n in sizes:
+        frontier.explore(n / 2, thorough=False)  # λ = 2 at n rows is λ = 1 at half as many
     accuracy = None
     if plan.accuracy:
         rows = frontier.rows_for(plan.accuracy)

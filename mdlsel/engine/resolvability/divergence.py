@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -24,6 +25,13 @@ class Truth:
         self.law = law
         self._share, self.smooth = _without_points(law)
         self.panels = Panels(self.smooth)
+        self._far_density = cache(lambda *x: law.log_density(np.array(x)))
+
+    @cached_property
+    def _fixed_rule(self) -> tuple[Array, Array, Array]:
+        """Nodes, probabilities and log-densities. Model 0 is slow, and has too many corners for halving to settle."""
+        x, w = self.panels.nodes(self.panels.order_for(4000), 1e-30)
+        return x, w, self.law.log_density(x)
 
     def _comparable(self, other: Distribution) -> Distribution:
         return Rounded(other) if self.law.discrete and not other.discrete else other
@@ -38,7 +46,7 @@ class Truth:
         (low, high), (own_low, own_high) = other.support(), self.smooth.support()
         if other.discrete != self.law.discrete or low > own_low or high < own_high:
             return True
-        return self.panels.remainder(lambda x: self._log_ratio(other, x)) == math.inf
+        return self.panels.remainder(lambda x: self._far_density(*x) - other.log_density(x)) == math.inf
 
     @ignoring_overflow()
     def divergence(self, other: Distribution) -> float:
@@ -46,8 +54,13 @@ class Truth:
         if self.escapes(other) or not self.law.atoms.keys() <= other.atoms.keys():
             return math.inf
         other = self._comparable(other)
-        total = self.panels.expectation(lambda x: self._log_ratio(other, x), _corners(other))
-        total = self._share * (total + self.panels.remainder(lambda x: self._log_ratio(other, x)))
+        if isinstance(self.law, Model0):
+            x, w, own = self._fixed_rule
+            total = float(w @ (own - other.log_density(x)))
+        else:
+            total = self.panels.expectation(lambda x: self._log_ratio(other, x), _corners(other))
+            total += self.panels.remainder(lambda x: self._log_ratio(other, x))
+        total *= self._share
         total += sum(p * math.log(p / other.atoms[value]) for value, p in self.law.atoms.items())
         return math.inf if math.isnan(total) else total if total > NEGLIGIBLE else 0.0
 

@@ -15,17 +15,20 @@ from typing import NamedTuple
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.coding.criteria import LN2
 from mdlsel.coding.index import CANDIDATES_BITS, MODEL_0_BITS
+from mdlsel.coding.words import word
 from mdlsel.engine.lineup import lineup
 from mdlsel.engine.resolvability.divergence import Truth
 from mdlsel.engine.resolvability.projection import ROWS, Projections
 from mdlsel.engine.resolvability_plan import LARGEST_N
-from mdlsel.engine.settings import Settings
+from mdlsel.engine.settings import MODEL_0, Settings
 from mdlsel.engine.two_part.named import Description, Named
 from mdlsel.engine.two_part.sequences import Sequences
 from mdlsel.families.distribution import Distribution
 
-#: Next to no word for a parameter is shorter.
-_SHORTEST_WORD = 3.0
+#: A candidate whose divergence is below this many bits has the truth among its members, as far as a fit can tell.
+_HOLDS = 1e-9
+#: The parameters of a mixture are no shorter than this on average.
+_MIXTURE_WORD = 4.0
 #: Nor is any word of model 0, with a reference, a basis and a coefficient.
 _SHORTEST_TILT = 16.0
 
@@ -91,17 +94,18 @@ class Frontier:
         self._growing: dict[Iterator[Named], list[Named]] = {self._projections.mixtures(each): [] for each in mixtures}
         self._tilts = _Record(0.0, {0.0: _SHORTEST_TILT})
         self._divergences: dict[tuple[object, ...], float] = {}
-        self._explored: set[float] = set()
-        self.lines: list[Line] = []
+        self._explored: set[tuple[float, bool]] = set()
+        exact = [source for source, record in self._records.items() if not record.floor and self._scope.candidates]
+        self.lines = [self._line(source.in_full(), CANDIDATES_BITS) for source in exact]
+        self.lines = [line for line in self.lines if math.isfinite(line.total(1))]
 
     def _admit(self, source: Named) -> None:
-        words = sum(_SHORTEST_WORD / (2 if within in ("count", "integer") else 1) for within in source.form.ranges)
+        words = sum(min(word(0.0, within).bits, word(1.0, within).bits) for within in source.form.ranges)
         self._records[source] = _Record(self._projections.floor(source) / LN2, {0.0: source.index_bits + words})
 
     @property
     def holders(self) -> set[str]:
-        """The candidates that have the truth among their members, as far as a fit can tell."""
-        return {source.fit.name for source, record in self._records.items() if record.floor < 1e-10}
+        return {source.fit.name for source, record in self._records.items() if record.floor < _HOLDS}
 
     def _divergence(self, description: Description) -> float:
         key = (description.text, *description.params.values())
@@ -117,43 +121,64 @@ class Frontier:
         return min((line.total(n) for line in self.lines), default=math.inf)
 
     def _search(self, source: Named, n: float) -> None:
-        description = source.shortest(n / ROWS)
+        description = source.shortest(n / ROWS, 3 if source.form.size < 4 else 2)
         line = description and self._line(description, CANDIDATES_BITS)
         if line and math.isfinite(line.divergence_bits):
             self._records[source].totals[n] = line.total(n)
             self.lines += [line] * self._scope.candidates
 
+    def _least(self, source: Named, n: float) -> float:
+        """What a search can reach at best.
+
+        A mixture is slow to round. Unless it holds the truth, with simple values perhaps, the refined length stands
+        in for its words.
+        """
+        record = self._records[source]
+        if source.form.size == 1 or record.floor < _HOLDS:
+            return record.least(n)
+        refined = source.fit.parameter_nats / LN2 + source.fit.k / 2 * math.log2(n / ROWS)
+        return max(record.least(n), source.index_bits + max(refined, _MIXTURE_WORD * source.fit.k) + n * record.floor)
+
     @ignoring_overflow()
-    def explore(self, n: float) -> None:
-        """Search the parts of the list that could attain R_n. It is quickest to go from small n to large."""
-        if n in self._explored:
+    def explore(self, n: float, thorough: bool = True) -> None:
+        """Search the parts of the list that could attain R_n. It is quickest to go from small n to large.
+
+        A search that is not `thorough` tries no new mixtures, and only the leading sequence of model 0.
+        """
+        if {(n, thorough), (n, True)} & self._explored:
             return
-        self._explored.add(n)
+        self._explored.add((n, thorough))
+        self._search_among([source for source in self._records if source.form.size == 1], n)
+        if self._scope.model0 and self._tilts.least(n) < self._total(n):
+            self._tilt(n, thorough or len(self._tilts.totals) == 1)
+        for sizes in list(self._growing) * thorough:
+            self._grow(sizes, n)
+        mixtures = [source for source in self._records if source.form.size > 1]
+        self._search_among(sorted(mixtures, key=lambda each: self._least(each, n))[: 1 + thorough], n)
+
+    def _search_among(self, sources: list[Named], n: float) -> None:
         best = self._total(n) if self._scope.candidates else math.inf
-        for source in sorted(self._records, key=lambda each: self._records[each].least(n)):
-            if self._records[source].least(n) < best:
+        for source in sorted(sources, key=lambda each: self._least(each, n)):
+            if self._least(source, n) < best:
                 self._search(source, n)
                 best = min(best, self._records[source].totals.get(n, math.inf))
-        if self._scope.model0 and self._tilts.least(n) < self._total(n):
-            self._tilt(n)
-        for sizes in list(self._growing):
-            self._grow(sizes, n)
 
     def _grow(self, sizes: Iterator[Named], n: float) -> None:
         """Add components while each does better than the last, and there is an error left that could pay for more."""
         grown = self._growing[sizes]
         while sizes in self._growing:
-            totals = [self._records[source].least(n) for source in grown[-2:]]
-            floors = [self._records[source].floor for source in grown[-1:] or self._records]
-            cheapest = _SHORTEST_WORD * (3 * len(grown) + 7)
-            if cheapest > self._total(n) or n * min(floors, default=math.inf) < (15 if grown else 1):
+            totals = [self._least(source, n) for source in grown[-2:]]
+            error = n * min((self._records[source].floor for source in grown[-1:] or self._records), default=math.inf)
+            component = 3 * _MIXTURE_WORD
+            if error < (component if grown else 1) or (2 + len(grown)) * component > self._total(n):
                 return
-            if grown and (totals[-1] > totals[0] or totals[-1] - n * floors[0] + 15 > self._total(n)):
+            if grown and (totals[-1] > totals[0] or totals[-1] - error + component > self._total(n)):
+                return
+            if len(grown) > 1 and totals[-1] - 4 * (totals[0] - totals[-1]) > self._total(n):  # gaining too slowly
                 return
             if source := next(sizes, None):
                 self._admit(source)
                 grown.append(source)
-                self._search(source, n)
             else:
                 del self._growing[sizes]
 
@@ -163,13 +188,20 @@ class Frontier:
         sequences = Sequences(benchmark, lambda each: -ROWS * self._divergence(each), lambda _: projections.dense)
         return sequences, projections.anchors(benchmark)
 
-    def _tilt(self, n: float) -> None:
+    def _tilt(self, n: float, thorough: bool) -> None:
         sequences, anchors = self._sequences
-        searched = {source: record.totals[n] for source, record in self._records.items() if n in record.totals}
-        ranked = sorted(searched or self._records, key=lambda each: self._records[each].least(n))
-        tilted = sequences.shortest(ranked[:1], anchors, n / ROWS)
+        if thorough:
+            reached = {source: record.totals[n] for source, record in self._records.items() if n in record.totals}
+            leaders = sorted(reached or self._records, key=lambda each: self._least(each, n))
+            # The first look is at small dimensions. Larger ones can gain only where some error is left.
+            best = self.best(n)
+            beat = best.total(n) + 3 * n * best.divergence_bits if best and best.name != MODEL_0 else math.inf
+            tilted = sequences.shortest(leaders[:1], anchors, n / ROWS, beat)
+        else:
+            tilted = sequences.again(n / ROWS)
         lines = [line for each in tilted if math.isfinite((line := self._line(each, MODEL_0_BITS)).divergence_bits)]
-        self._tilts.totals[n] = min((line.total(n) for line in lines), default=math.inf)
+        if thorough:
+            self._tilts.totals[n] = min((line.total(n) for line in lines), default=self._total(n))
         self.lines += lines
 
     def best(self, n: float) -> Line | None:
@@ -182,9 +214,9 @@ class Frontier:
 
     def switches(self, first: float, last: float) -> list[Switch]:
         """Where the model changes. Each place is searched again, as a third law may lie below the crossing."""
-        for _ in range(3):
+        for _ in range(2):
             for switch in self._crossings(first, last):
-                self.explore(switch.n)
+                self.explore(switch.n, thorough=False)
         return self._crossings(first, last)
 
     def _crossings(self, n: float, last: float) -> list[Switch]:

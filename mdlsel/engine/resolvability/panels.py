@@ -38,12 +38,11 @@ class Panels:
     def __init__(self, law: Distribution) -> None:
         self.law = law
         self.low, self.high = law.support()
-        #: Quantiles from far in the lower tail to far in the upper one.
-        self.quantiles = quantiles = law.at_levels(_LEVELS)
-        self._centre = float(quantiles[len(_HALF)])
+        quantiles = law.at_levels(_LEVELS)
+        self.median = float(quantiles[len(_HALF)])
         reaches = (quantiles[::-1] / 2 - quantiles / 2)[len(_HALF) - 2 :: -1]
         self.unit = float(next(iter(reaches[reaches > 0]), 1.0))
-        if not law.discrete and not law.atoms and self.unit < 1e-11 * abs(self._centre):
+        if not law.discrete and not law.atoms and self.unit < 1e-11 * abs(self.median):
             raise MdlselError("the law is too narrow, beside its distance from 0, to be integrated: change the units")
         if law.discrete:
             self.low, self.high = self.low - 1, self.high + 1
@@ -59,14 +58,14 @@ class Panels:
 
     def _scale(self, x: Array) -> Array:
         if math.isinf(self.low) and math.isinf(self.high):
-            return np.arcsinh((x - self._centre) / self.unit)
+            return np.arcsinh((x - self.median) / self.unit)
         above = np.log(x - self.low) if math.isfinite(self.low) else 0.0
         return above - (np.log(self.high - x) if math.isfinite(self.high) else 0.0)
 
     def _unscale(self, y: Array) -> tuple[Array, Array]:
         """x, and ln dx/dy."""
         if math.isinf(self.low) and math.isinf(self.high):
-            return self._centre + self.unit * np.sinh(y), np.logaddexp(y, -y) + math.log(self.unit / 2)
+            return self.median + self.unit * np.sinh(y), np.logaddexp(y, -y) + math.log(self.unit / 2)
         if math.isinf(self.high):
             return self.low + np.exp(y), y
         if math.isinf(self.low):
@@ -118,10 +117,20 @@ class Panels:
             start, end = np.append(start[split], middle[split]), np.append(middle[split], end[split])
         return edges
 
+    def order_for(self, count: int) -> int:
+        """The order that gives about so many nodes."""
+        return min(max(count // len(self.edges), 3), 96)
+
+    def _split_at(self, cuts: Array) -> tuple[Array, Array]:
+        """The two ends of each panel, with these further edges."""
+        cuts = cuts[(cuts > self.edges[0]) & (cuts < self.edges[-1])]
+        edges = np.union1d(self.edges, np.floor(cuts) + 0.5 if self.law.discrete else cuts)
+        return edges[:-1], edges[1:]
+
     @ignoring_overflow()
-    def nodes(self, order: int, least: float = 0.0) -> tuple[Array, Array]:
+    def nodes(self, order: int, least: float = 0.0, cuts: Array = EMPTY) -> tuple[Array, Array]:
         """Sorted values and their probabilities, of which those up to `least` are left out."""
-        x, w = (each.ravel() for each in self._weighted(self.edges[:-1], self.edges[1:], order))
+        x, w = (each.ravel() for each in self._weighted(*self._split_at(cuts), order))
         for ends, beyond in self._far_points:
             x, w = np.append(x, ends[1]), np.append(w, math.exp(beyond[1]))
         x, which = np.unique(x[w > least], return_inverse=True)
@@ -132,14 +141,16 @@ class Panels:
         """E function(X) up to the outermost quantiles. Panels are halved until that changes them no more."""
 
         def sums(start: Array, end: Array) -> Array:
-            x, w = self._weighted(start, end, _ORDER)
+            x, logs = self._terms(start, end, _ORDER)
+            w = np.exp(logs)
+            # CDFs can be slow, so they serve only where the floats are too sparse for the rule.
+            if (sparse := (end - start < 1e-7 * np.abs(start)) & (not self.law.discrete)).any():
+                w[sparse] = self._weighted(start[sparse], end[sparse], _ORDER)[1]
             terms = np.zeros(x.shape)
             terms[w > 0] = w[w > 0] * function(x[w > 0])
             return terms.sum(1)
 
-        cuts = cuts[(cuts > self.edges[0]) & (cuts < self.edges[-1])]
-        edges = np.union1d(self.edges, np.floor(cuts) + 0.5 if self.law.discrete else cuts)
-        start, end = edges[:-1], edges[1:]
+        start, end = self._split_at(cuts)
         whole, settled = sums(start, end), 0.0
         for _ in range(_MOST_ROUNDS):
             middle = self._middles(start, end)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mdlsel.arrays import EMPTY, Array
 from mdlsel.engine.candidates import Candidates
 from mdlsel.engine.lineup import Entry, IndexCode, Lineup
 from mdlsel.engine.resolvability.divergence import Truth
@@ -54,10 +55,10 @@ class Projections:
         self._share = 1 - sum(truth.law.atoms.values())
         # Point masses of the truth need point masses, and other truths have no use for them.
         self.entries = [entry for entry in listed.entries if entry.masses == bool(truth.law.atoms)]
-        self._sample = self._nodes(6)
+        self._sample = self._nodes(min(truth.panels.order_for(400), 6))
 
-    def _nodes(self, order: int) -> Sample:
-        x, w = self._truth.panels.nodes(order, _LEAST_WEIGHT)
+    def _nodes(self, order: int, cuts: Array = EMPTY) -> Sample:
+        x, w = self._truth.panels.nodes(order, _LEAST_WEIGHT, cuts)
         whole = self._truth.law.discrete
         summary = Summary(Points(x, w * (ROWS * self._share / w.sum())), witnesses=x[:: 1 + len(x) // 64])
         return _Nodes(summary, float(whole), whole)
@@ -65,7 +66,7 @@ class Projections:
     @cached_property
     def dense(self) -> Cells:
         """Nodes that are close enough for model 0's grid."""
-        return self._nodes(96).fine
+        return self._nodes(self._truth.panels.order_for(3000)).fine
 
     def floor(self, source: Named) -> float:
         """About the least divergence within a candidate, in nats."""
@@ -74,24 +75,21 @@ class Projections:
 
     def _source(self, fit: Fit, index_bits: float, sample: Sample) -> Named | None:
         """None where the divergence is infinite."""
-        low, high = reach = self._truth.smooth.support()
-        if isinstance(law := fit.law, Member):  # the nodes stop short of the truth's bounds
-            moved = {"lower": lambda value: min(value, low), "upper": lambda value: max(value, high)}
-            held = fit.family.fixed if fit.family else {}
-            values = [
-                v if name in held else moved.get(kind, float)(v)
-                for (name, kind), v in zip(law.family.params.items(), law.values, strict=True)
-            ]
-            fit = replace(fit, law=law.family(*values))
-            if not np.isfinite(values).all():
+        low, high = self._truth.smooth.support()
+        if self._truth.law.discrete and not fit.law.discrete:  # a part of the outermost cells is enough
+            low, high = low + 0.49, high - 0.49
+        law = fit.law
+        if isinstance(law, Member) and fit.family:  # the nodes stop short of the truth's bounds
+            params, kinds = law.params, {name: law.family.params[name] for name in law.params.keys() - fit.family.fixed}
+            params |= {name: min(params[name], low) for name, kind in kinds.items() if kind == "lower"}
+            params |= {name: max(params[name], high) for name, kind in kinds.items() if kind == "upper"}
+            if not all(map(math.isfinite, params.values())):
                 return None
-        if self._truth.escapes(fit.law):
+            law = law.family(**params)
+        if self._truth.escapes(law):
             return None
-        if self._truth.law.discrete and not fit.law.discrete:
-            reach = (low + 0.49, high - 0.49)
-        return Named(
-            replace(fit, name=fit.name + "+mass" * bool(self._masses.weights)), index_bits, sample, self._masses, reach
-        )
+        fit = replace(fit, name=fit.name + "+mass" * bool(self._masses.weights), law=law)
+        return Named(fit, index_bits, sample, self._masses, (low, high))
 
     def _may_cover(self, family: Family) -> bool:
         low, high = self._truth.smooth.support()
@@ -100,16 +98,25 @@ class Projections:
         return family.domain in ("real", "integers") or (low >= 0 and (family.domain != "unit" or high <= 1))
 
     def families(self) -> list[Named]:
-        entries = {entry.kind: entry for entry in self.entries if entry.family and self._may_cover(entry.family)}
-        plain = Lineup(tuple(Entry(kind, entry.family, named=entry.named) for kind, entry in entries.items()))
-        fits = {fit.name: fit for fit, _ in Candidates(plain, self._sample, "two-part").fitted}
-        for kind, entry in entries.items():
-            if entry.family and (exact := self._own(entry.family, fits.get(kind))):
-                fits[kind] = exact
-        found = (self._source(fit, self._code.bits(entries[kind]), self._sample) for kind, fit in fits.items())
-        return [source for source in found if source]
+        possible = [(entry, entry.family) for entry in self.entries if entry.family and self._may_cover(entry.family)]
+        law = self._truth.law
+        if isinstance(law, Member) and law.discrete and any(family is law.family for _, family in possible):
+            # Densities are slow to fit to counts, and rare ones have longer words than the truth itself.
+            possible = [(entry, each) for entry, each in possible if each.discrete or entry.named or not each.rarity]
+        # Between two nodes, a corner could move at no cost. Panels find the truth's corners, but for one at the median.
+        panels = self._truth.panels
+        graded = self._nodes(4, panels.median + panels.unit * np.outer([-1, 1], 3.0 ** -np.arange(1, 16)).ravel())
+        smooth, cornered = ([pair for pair in possible if bool(pair[1].kink) == wanted] for wanted in (False, True))
+        return [source for source in (*self._fitted(smooth, self._sample), *self._fitted(cornered, graded)) if source]
 
-    def _own(self, family: Family, fit: Fit | None) -> Fit | None:
+    def _fitted(self, pairs: list[tuple[Entry, Family]], sample: Sample) -> Iterator[Named | None]:
+        plain = Lineup(tuple(Entry(family.name, family, named=entry.named) for entry, family in pairs))
+        fits = {fit.name: fit for fit, _ in Candidates(plain, sample, "two-part").fitted}
+        for entry, family in pairs:
+            if fit := self._own(family, fits.get(family.name), sample) or fits.get(family.name):
+                yield self._source(fit, self._code.bits(entry), sample)
+
+    def _own(self, family: Family, fit: Fit | None, sample: Sample) -> Fit | None:
         """The truth itself, if it is a member of this family. A fit would only come close to it."""
         law = self._truth.smooth
         if not (isinstance(law, Member) and law.family.name == (family.parent or family).name):
@@ -117,14 +124,14 @@ class Projections:
         if any(law.params[name] != value for name, value in family.fixed.items()):
             return None
         near = fit.near if fit and not fit.reduces_to else None
-        loglik = log_likelihood(law, self._sample.fine)
+        loglik = log_likelihood(law, sample.fine)
         return Fit(family.name, law, law.params, len(family.free), loglik, 0.0, near=near, family=family)
 
     def mixtures(self, entry: Entry) -> Iterator[Named]:
         """Of 2, 3, ... components."""
         if MIXTURES[entry.kind] and self._truth.smooth.support()[0] < 0:
             return
-        sample = self._nodes(10)
+        sample = self._nodes(min(self._truth.panels.order_for(400), 10))
         try:
             for size, fit in enumerate(grow_mixtures(sample, MIXTURES[entry.kind]), 2):
                 if not (source := self._source(fit, self._code.bits(entry, size), sample)):

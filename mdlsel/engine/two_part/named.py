@@ -13,7 +13,7 @@ from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.coding.universal import integer_bits
 from mdlsel.coding.words import BORDER_BITS, spelled, word
 from mdlsel.engine.two_part.forms import Form, params_of, split_masses
-from mdlsel.engine.two_part.rounding import Estimate, straighten
+from mdlsel.engine.two_part.rounding import Estimate, Rounding, straighten
 from mdlsel.families.composite import Mixture, Point, within
 from mdlsel.families.distribution import Distribution
 from mdlsel.fitting.fit import Fit
@@ -121,8 +121,14 @@ class Named:
 
     def smooth_part(self, weight: float, width: int = 3) -> Description | None:
         """The shortest description where each row counts `weight` times, point masses aside."""
-        if (found := self.estimate.rounded(weight, width)) is None:
-            return None
+        found = self.estimate.rounded(weight, width)
+        return found and self._described(found)
+
+    def in_full(self) -> Description:
+        """The fit itself, to its last digit."""
+        return self.masses.added(self._described(self.estimate.exactly(self.estimate.values, 1.0)), 1.0)
+
+    def _described(self, found: Rounding) -> Description:
         law, name = self.form.law(found.values), self.fit.name
         params = params_of(law)
         stated = ", ".join(f"{key}={spelled(value)}" for key, value in params.items() if key in self.form.family.params)

@@ -38,6 +38,11 @@ _HIGHEST_DEGREE = 31
 #: Coefficients that the rows don't determine are drawn toward 0, where words are short.
 _PRECISION = 0.2
 _PATIENCE = 3
+#: Dimensions below this are blind to local detail.
+_FIRST_VERDICT = 9
+_RUNNER_UP_BITS = 100.0
+#: The bits of a tilt that does nothing.
+_SHORTEST_TILT = 4.5
 
 
 class Basis(NamedTuple):
@@ -122,20 +127,23 @@ class _Reference:
         return Tilt(total if math.isfinite(total) else math.inf, float(bits[best]), basis, coefficients)
 
     def best_tilt(self, bases: Sequence[Basis], weight: float) -> Tilt:
-        """Each sequence grows until a few dimensions in a row bring no gain."""
-        found = []
-        for basis in bases:
-            tilts: list[Tilt] = []
-            for dimension in _DIMENSIONS:
-                if basis.name == "polynomial" and dimension > _HIGHEST_DEGREE:
-                    break
-                tilts.append(self.tilt(basis, dimension, weight))
-                best = int(np.argmin([each.total for each in tilts]))
-                # Detail that low dimensions can't see gets a chance up to where the words alone cost too much.
-                if len(tilts) > best + _PATIENCE and dimension >= 9:
-                    break
-            found += tilts
-        return min(found, key=lambda each: each.total)
+        """The sequences grow side by side. One stops when it has long brought no gain, or is far behind the others."""
+        best = {basis: (self.tilt(basis, 1, weight), 0) for basis in bases}
+        growing = list(bases)
+        for place, dimension in enumerate(_DIMENSIONS[1:], 1):
+            for basis in growing:
+                if (tilt := self.tilt(basis, dimension, weight)).total < best[basis][0].total:
+                    best[basis] = tilt, place
+            if dimension >= _FIRST_VERDICT:
+                lead = min(tilt.total for tilt, _ in best.values())
+                growing = [
+                    basis
+                    for basis in growing
+                    if place < best[basis][1] + _PATIENCE
+                    and best[basis][0].total < lead + 30 + 0.2 * abs(lead)
+                    and (basis.name != "polynomial" or dimension < _HIGHEST_DEGREE)
+                ]
+        return min((tilt for tilt, _ in best.values()), key=lambda each: each.total)
 
     def described(self, tilt: Tilt, basis_bits: float, weight: float) -> Description:
         part, dimension = self.part, len(tilt.coefficients)
@@ -155,27 +163,43 @@ class Sequences:
         """`loglik` is that of all the rows under a law, and `cells_of` gives the rows that a reference is tilted to."""
         self._benchmark, self._bases, self._loglik, self._cells_of = benchmark, bases_for(benchmark), loglik, cells_of
         self._references: dict[tuple[Named, str], _Reference] = {}
+        self._leaders: dict[float, list[tuple[_Reference, Basis]]] = {}
+        self._basis_bits = math.log2(len(self._bases))
         self._coarse = cache(Named.smooth_part)
 
     def _at_precisions(self, source: Named, weight: float) -> Iterator[_Reference]:
-        for share in sorted({min(rows / source.sample.n, weight) for rows in _REFERENCE_ROWS}):
-            if part := self._coarse(source, share, 2):
+        n = source.sample.n
+        for rows in _REFERENCE_ROWS[: 1 + (n * weight > 2 * _REFERENCE_ROWS[0])]:
+            if part := self._coarse(source, min(rows / n, 1.0), 2):
                 yield self._references.setdefault((source, part.text), _Reference(source, part, self._cells_of(source)))
 
     @ignoring_overflow()
-    def shortest(self, leaders: Sequence[Named], anchors: Sequence[Named], weight: float) -> list[Description]:
-        """The best tilts of the most promising references. Their `index_bits` are those within their own kind."""
+    def shortest(
+        self, leaders: Sequence[Named], anchors: Sequence[Named], weight: float, beat: float = math.inf
+    ) -> list[Description]:
+        """The best tilts of the two most promising references, if a first look gives them a total below `beat`."""
         sources = anchors if self._benchmark == "moments" else (*leaders, *anchors)
         promises: dict[_Reference, float] = {}
         for reference in dict.fromkeys(each for source in sources for each in self._at_precisions(source, weight)):
             whole = reference.source.masses.added(reference.part, weight)
-            if math.isfinite(loglik := self._loglik(whole)):
+            if whole.bits < beat and math.isfinite(loglik := self._loglik(whole)):
                 probes = {(self._bases[0], 4), (self._bases[min(2, len(self._bases) - 1)], 11)}
-                gain = min(0, *(reference.tilt(basis, size, weight).total for basis, size in sorted(probes)))
+                gain = min(_SHORTEST_TILT, *(reference.tilt(*probe, weight).total for probe in sorted(probes)))
                 promises[reference] = whole.bits - weight * loglik / LN2 + gain
-        leading = sorted(promises, key=promises.__getitem__)[:2]
-        basis_bits = math.log2(len(self._bases))
-        return [each.described(each.best_tilt(self._bases, weight), basis_bits, weight) for each in leading]
+        beat = min(beat, min(promises.values(), default=0.0) + _RUNNER_UP_BITS)
+        leading = [each for each in sorted(promises, key=promises.__getitem__)[:2] if promises[each] < beat]
+        tilts = [(each, each.best_tilt(self._bases, weight)) for each in leading]
+        self._leaders[weight] = [(each, tilt.basis) for each, tilt in tilts]
+        return [each.described(tilt, self._basis_bits, weight) for each, tilt in tilts]
+
+    @ignoring_overflow()
+    def again(self, weight: float) -> list[Description]:
+        """A quick search, in the sequence that led at the nearest weight."""
+        nearest = min(self._leaders, key=lambda other: abs(math.log(other / weight)))
+        return [
+            each.described(each.best_tilt([basis], weight), self._basis_bits, weight)
+            for each, basis in self._leaders[nearest][:1]
+        ]
 
 
 def anchor_names(benchmark: str) -> tuple[str, ...]:
