@@ -27,6 +27,9 @@ def read(name):
 
 
 CALLS = {
+    "estimate sample_data/engel.csv --joint income,foodexp -f normal --at 900,600": lambda: mdlsel.estimate(
+        joint=read("engel"), families="normal", at=[[900, 600]]
+    ),
     "select sample_data/waits.csv -f gamma -f norm --criterion bic --bounds 0,": lambda: mdlsel.select(
         read("waits").wait, families=["gamma", "norm"], criterion="bic", bounds=(0, None)
     ),

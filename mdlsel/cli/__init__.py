@@ -105,7 +105,8 @@ def drop_output() -> None:
     "mdlsel",
     cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="\b\nExamples:\n  mdlsel select sample_data/waits.csv\n  mdlsel estimate sample_data/waits.csv --quantiles 0.5,0.99\n"
+    epilog="\b\nExamples:\n  mdlsel select sample_data/waits.csv\n"
+    "  mdlsel estimate sample_data/waits.csv --quantiles 0.5,0.99\n"
     "  mdlsel goodness-of-fit sample_data/waits.csv -f gamma\n\n"
     "Exit codes: 0 done, 1 a poor fit in goodness-of-fit, 2 an error, 130 interrupted.",
 )

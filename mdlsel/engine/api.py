@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from mdlsel.engine.given import ConditionalRanking
     from mdlsel.engine.given_estimate import ConditionalEstimate
     from mdlsel.engine.goodness import Goodness
+    from mdlsel.engine.joint import JointRanking
+    from mdlsel.engine.joint_estimate import JointEstimate
     from mdlsel.engine.resolvability import Resolvability
     from mdlsel.engine.select import Selection
     from mdlsel.store import ModelFile, SavedModel
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 def select(values: Values = None, **options: Unpack[Options]) -> Selection: ...
 @overload
 def select(values: Values = None, *, given: Frame, **options: Any) -> ConditionalRanking: ...
+@overload
+def select(*, joint: Frame, **options: Any) -> JointRanking: ...
 def select(values: Values = None, **options: Any) -> Any:
     """Rank the families and model 0 by codelength.
 
@@ -40,6 +44,11 @@ def select(values: Values = None, **options: Any) -> Any:
 
         terms = arguments.terms()
         return select_given(arguments.data(), arguments.settings, *terms)
+    if arguments.joint:
+        from mdlsel.engine.joint import select_joint
+
+        marginals = arguments.pop("marginals") or ()
+        return select_joint(arguments.data(), arguments.settings, marginals)
     from mdlsel.engine.select import select_sample
 
     return select_sample(arguments.data(), arguments.settings)
@@ -49,6 +58,8 @@ def select(values: Values = None, **options: Any) -> Any:
 def estimate(values: Values = None, **options: Unpack[EstimateOptions]) -> Estimate: ...
 @overload
 def estimate(values: Values = None, *, given: Frame, **options: Any) -> ConditionalEstimate: ...
+@overload
+def estimate(*, joint: Frame, **options: Any) -> JointEstimate: ...
 def estimate(values: Values = None, **options: Any) -> Any:
     """Find the distribution with the shortest description of the data, and answer questions from it.
 
@@ -64,6 +75,11 @@ def estimate(values: Values = None, **options: Any) -> Any:
         check_questions(asked.at, asked.quantiles, new is not None)
         result = estimate_given(arguments.data(), arguments.settings, *terms)
         return result if new is None else result.for_frame(new, asked.at, asked.quantiles)
+    if arguments.joint:
+        from mdlsel.engine.joint_estimate import Asked, estimate_joint
+
+        points, marginals = arguments.take(Asked), arguments.pop("marginals") or ()
+        return estimate_joint(arguments.data(), arguments.settings, points, marginals)
     from mdlsel.engine.estimate import estimate_sample
 
     questions = arguments.take(Questions)
@@ -78,6 +94,8 @@ def goodness_of_fit(
 ) -> Drift: ...
 @overload
 def goodness_of_fit(values: Values = None, *, given: Frame, **options: Any) -> ConditionalRanking: ...
+@overload
+def goodness_of_fit(*, joint: Frame, **options: Any) -> JointRanking: ...
 def goodness_of_fit(values: Values = None, **options: Any) -> Any:
     """Tell whether `families` are good enough or, with `model`, whether the values have drifted from a saved model.
 
@@ -90,6 +108,11 @@ def goodness_of_fit(values: Values = None, **options: Any) -> Any:
 
         terms = arguments.terms()
         return goodness_given(arguments.data(), settings, *terms)
+    if arguments.joint:
+        from mdlsel.engine.joint import goodness_joint
+
+        marginals = arguments.pop("marginals") or ()
+        return goodness_joint(arguments.data(), settings, marginals)
     checks, model = arguments.take(Checks), arguments.pop("model")
     checks.check_baseline(given=model is not None, families=bool(settings.families))
     if model is None:
@@ -124,6 +147,10 @@ def resolvability(values: Values = None, **options: Any) -> Any:
 
         terms = arguments.terms()
         return resolvability_given(arguments.data(), arguments.settings, plan, *terms)
+    if arguments.joint:
+        from mdlsel.engine.joint import NO_RESOLVABILITY
+
+        raise MdlselError(NO_RESOLVABILITY)
     truth = arguments.pop("truth")
     if not arguments.has_rows:
         arguments.refuse_rest()
