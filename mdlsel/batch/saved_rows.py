@@ -15,6 +15,8 @@ from mdlsel.store import SavedModel
 from mdlsel.store.laws import kind_of, plug_in
 from mdlsel.tables.table import Batch, Labels, Table, shown
 
+_LATER = " (and there are more such rows)"
+
 Values = Any
 Inputs = dict[str, Array | Labels]
 #: (model, the columns that it needs, the number of rows) → columns of answers.
@@ -120,7 +122,7 @@ class Answering:
         for group, rows in groups.items():
             if all(group not in models for models in self._models.values()):
                 self._unmatched[group] += len(rows)
-        answers = {}
+        answers: dict[str, Values] = {}
         for column, models in self._models.items():
             found = self._by_group(batch, models, groups) if self._by else self._ask(models[None], batch, slice(None))
             prefix = f"{column}_" if self._prefixed and len(self._models) > 1 else ""
@@ -148,7 +150,9 @@ class Answering:
         inputs |= {name: Labels(batch.labels[own].codes[rows], batch.labels[own].names) for name, own in labels.items()}
         if kind_of(model.distribution) == "conditional":
             for note in several_columns(model).remarks(model, inputs):
-                self._remarks.setdefault((note.code, model), note)
+                first = self._remarks.setdefault((note.code, model), note)
+                if first is not note and not first.message.endswith(_LATER):  # a remark counts the rows of one batch
+                    self._remarks[note.code, model] = first._replace(message=first.message + _LATER)
         return self._answer(model, inputs, len(range(batch.rows)[rows] if isinstance(rows, slice) else rows))
 
 

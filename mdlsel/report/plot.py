@@ -67,9 +67,10 @@ def _laws(result: Any, ranking: Any) -> dict[str, Distribution]:
 
 
 def _scene(result: Any, ranking: Ranking, sample: Sample) -> Scene:
-    curves, colours = [], iter(COLOURS)
+    curves: list[Curve] = []
+    colours = iter(COLOURS)
     for name, law in _laws(result, ranking).items():
-        style = (
+        style: dict[str, Any] = (
             {"color": MODEL_0_COLOUR, "ls": (0, (4, 2)), "zorder": 3.5}
             if name == "model 0"
             else {"color": next(colours)}

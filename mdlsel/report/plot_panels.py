@@ -132,7 +132,7 @@ def histogram(axes: Any, scene: Scene) -> None:
 
 def _density(law: Distribution, axis: Axis, edges: Array) -> tuple[Array, Array]:
     """The density of the value on this axis."""
-    y = np.linspace(*axis.forward(edges[[0, -1]]), 801)
+    y = np.linspace(axis.forward(edges[0]), axis.forward(edges[-1]), 801)
     middles = axis.inverse(y[1:] / 2 + y[:-1] / 2)
     return middles, law.pdf(middles) * (np.diff(axis.inverse(y)) / np.diff(y))
 

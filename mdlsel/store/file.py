@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from mdlsel import __version__
 from mdlsel.families.family import Family
 from mdlsel.messages import MdlselError
 from mdlsel.store.fields import Damaged, Fields, Json
-from mdlsel.store.saved import SavedModel, read_entry
+from mdlsel.store.saved import SavedModel, keep, read_entry
 from mdlsel.tables.table import shown, tidy
 
 FORMAT = "mdlsel-model"
@@ -89,6 +89,14 @@ def write(path: str | os.PathLike[str], entries: Iterable[tuple[Place, Json]], b
     text = re.sub(r"\[\n[-+\d\s.,enul]+\]", lambda match: "[" + " ".join(match[0][1:-1].split()) + "]", text)
     with replacing(os.fspath(path)) as file:
         file.write(text.encode() + b"\n")
+
+
+def save(results: Any, path: str | os.PathLike[str]) -> None:
+    """Keep the model of a result of `select` or `estimate`, or those of a dict of results by the names of columns."""
+    named = results if isinstance(results, Mapping) else {None: results}
+    if not named or not all(hasattr(getattr(result, "ranking", result), "best") for result in named.values()):
+        raise MdlselError("save takes a result of select, estimate or goodness_of_fit, or a dict of them")
+    write(path, [((None, name if name is None else str(name), None), keep(each)) for name, each in named.items()])
 
 
 def load(path: str | os.PathLike[str], families: Sequence[Family] = ()) -> ModelFile:

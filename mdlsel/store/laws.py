@@ -61,7 +61,11 @@ def dump_law(law: Any) -> Json:
             }
         case Anchor():
             numbers = {key: float(getattr(law, key)) for key in ("centre", "width", "origin", "unit")}
-            return {"kind": "transformed-logistic", **numbers, **_limits(law.low, law.high)}
+            return {
+                "kind": "transformed-normal" if law.normal else "transformed-logistic",
+                **numbers,
+                **_limits(law.low, law.high),
+            }
         case MaxEntropy():
             lists = {"multipliers": law.multipliers.tolist(), "edges": law.edges.tolist()}
             return {"kind": "maximum-entropy", "centre": float(law.centre), "scale": float(law.scale), **lists}
@@ -125,10 +129,12 @@ def _build(node: Fields, families: Sequence[Family]) -> Distribution:
             if not np.any(knots == 0):
                 node.refuse("knots", "a list that holds 0")
             return Warped(base(), knots, node.numbers("tilt", len(knots)))
-        case "transformed-logistic":
+        case "transformed-logistic" | "transformed-normal":
             low, high = node.limits()
             origin, unit = node.number("origin"), node.number("unit", 0)
-            return Anchor(node.number("centre"), node.positive("width"), low, high, origin, unit)
+            return Anchor(
+                node.number("centre"), node.positive("width"), low, high, origin, unit, kind == "transformed-normal"
+            )
         case "maximum-entropy":
             multipliers, edges = node.numbers("multipliers"), node.rising("edges")
             return MaxEntropy(node.number("centre"), node.positive("scale"), multipliers, edges)

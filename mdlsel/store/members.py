@@ -68,7 +68,7 @@ def read_outside_member(node: Fields, families: Sequence[Family]) -> Member:
 def _installed(name: str) -> Family:
     from mdlsel.families.spec import parse_family
 
-    hint = f"it needs the family {name!r}: install the package that adds it, or pass it to mdlsel.load as `families`"
+    hint = f"it needs the family {name!r}: install the package that adds it, or register it in Python"
     if not re.fullmatch(r"(scipy:)?[\w.+ -]+", name):
         raise MdlselError(hint)
     try:

@@ -82,8 +82,9 @@ class SavedModel:
 def keep(result: Any, model: Any = None, *, law: Any = None, details: Mapping[str, Any] | None = None) -> Json:
     """The entry for a ranking's best model, or for the one that an estimate uses. `model` and `law` name another."""
     ranking = getattr(result, "ranking", result)
-    chosen = model or (result if hasattr(result, "distribution") else ranking.best)
-    law = chosen.distribution if law is None else law
+    estimate = result if model is None and hasattr(result, "distribution") else None
+    model = model or getattr(estimate, "model", None) or ranking.best
+    name, law = getattr(estimate, "name", model.name), law or (estimate or model).distribution
     sample = getattr(result, "sample", None) or getattr(ranking, "sample", None)
     if isinstance(sample, Sample) and isinstance(law, Distribution):
         data = _facts(sample)
@@ -91,8 +92,7 @@ def keep(result: Any, model: Any = None, *, law: Any = None, details: Mapping[st
         data = {"n": float(ranking.data["n"]), "resolution": _step(ranking.data.get("resolution"))}
     said = {"criterion": ranking.settings.criterion, "verdict": ranking.verdict, "p0": float(ranking.p0)}
     said |= {"notes": [note._asdict() for note in result.notes], **(details or {})}
-    k = (model or getattr(result, "model", None) or ranking.best).k
-    return {"name": chosen.name, "k": float(k), "law": dump_law(law), "data": data, "details": said}
+    return {"name": name, "k": float(model.k), "law": dump_law(law), "data": data, "details": said}
 
 
 def _step(resolution: Any) -> float:

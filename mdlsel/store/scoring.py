@@ -11,7 +11,7 @@ from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.benchmark.anchors import Anchor
 from mdlsel.families.distribution import Distribution, level
 from mdlsel.families.interpolant import Interpolant
-from mdlsel.families.special import LN2, logistic_tails
+from mdlsel.families.special import LN2, log_between, logistic_tails
 
 #: Values are scored by the law's own formulas until there have been this many. After that a table serves.
 EXACT_ROWS = 1 << 17
@@ -81,8 +81,14 @@ def log_probability(law: Distribution, x: Array, step: float) -> Array:
         # The ends of a very narrow cell are rounded, which changes its width.
         found[wide] = law.log_cells(low[wide], high[wide]) + (0 if law.discrete else np.log(step / (high - low)[wide]))
     for atom, mass in law.atoms.items():
-        found[x == atom] = np.fmax(np.where(wide, found, -np.inf)[x == atom], math.log(mass))
+        found[x == atom] = np.log(mass) if not step else np.logaddexp(np.log(mass), _around(law, atom, step))
     return np.where(np.isnan(found) | np.isinf(x), -np.inf, found)
+
+
+def _around(law: Distribution, atom: float, step: float) -> Array:
+    """The log probability of a point mass's cell, the mass itself aside."""
+    sides = np.array([[atom - step / 2, atom], [np.nextafter(atom, np.inf), atom + step / 2]])
+    return np.logaddexp.reduce(log_between(law.log_tails_before(sides[:, 0]), law.log_tails_before(sides[:, 1])))
 
 
 class _Table:
