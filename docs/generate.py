@@ -66,8 +66,8 @@ def commands() -> list[str]:
     return blocks
 
 
-def families() -> list[str]:
-    blocks = ["# Families", "`-f` takes any of these names, in any letter case. `mdlsel families` lists them too."]
+def catalogue() -> list[str]:
+    blocks = ["# Catalogue", "`-f` takes these names. [Families](families.md) gives the conventions, and SPECs."]
     for heading, rows in by_domain(CATALOGUE.values()).items():
         blocks += [f"## {heading}", table(("Family", "Parameters", "Other names"), [(f"`{a}`", *b) for a, *b in rows])]
     everything = {
@@ -92,7 +92,7 @@ def key_rows(keys: dict, path: str) -> Iterator[tuple[str, str, str]]:
     for name, node in keys.items():
         inner = node.get("items", node).get("properties", {})
         nested = bool(inner) and all("description" in each for each in inner.values())
-        meaning = [node.get("description"), f"Only: {node['$comment']}" if "$comment" in node else None]
+        meaning = [node.get("description"), f"Present {node['$comment']}" if "$comment" in node else None]
         meaning += ["Keys: " + ", ".join(f"`{key}`" for key in inner)] if inner and not nested else []
         yield f"`{path}{name}`", type_name(node), ". ".join(filter(None, meaning))
         if nested:
@@ -106,7 +106,7 @@ def type_name(node: dict) -> str:
 
 
 def pages() -> dict[Path, str]:
-    made = {"commands": commands(), "families": families(), "json": json_keys()}
+    made = {"commands": commands(), "catalogue": catalogue(), "json": json_keys()}
     return {
         Path(__file__).with_name(f"{name}.md"): "\n\n".join([*blocks, MARK]) + "\n" for name, blocks in made.items()
     }
