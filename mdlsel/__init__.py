@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mdlsel.families.family import Family
     from mdlsel.families.own import register
     from mdlsel.messages import MdlselError
-    from mdlsel.store import load
+    from mdlsel.store import load, save
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "load",
     "register",
     "resolvability",
+    "save",
     "select",
 ]
 
@@ -33,6 +34,7 @@ _MODULES = {
     "MdlselError": "messages",
     "load": "store",
     "register": "families.own",
+    "save": "store",
 }
 
 

@@ -23,7 +23,7 @@ X = np.round(np.random.default_rng(6).gamma(3, 2, 80), 2)
 
 
 def read(name):
-    return pd.read_csv(f"sample_data/{name}.csv", float_precision="round_trip")
+    return pd.read_csv(f"sample_data/{name}.csv")
 
 
 CALLS = {

@@ -33,6 +33,9 @@ class Workers:
         self._jobs, self._scheduler = jobs, scheduler
         self._executor: Executor | None = None
         self._client: Any = None
+        #: The pool's processes, and those that this process had before.
+        self._size = 0
+        self._others: set[Any] = set()
         self._death: type[Exception] = RuntimeError
 
     def __enter__(self) -> Self:
@@ -55,6 +58,9 @@ class Workers:
         if not self._scheduler and len(first) < 2:
             yield from map(function, chain(first, rest))
             return
+        if len(first) > self._size:  # a pool is only small where its items have run out, so it holds no work now
+            self._end_pool()
+            self._size = len(first)
         pending: deque[tuple[Item, Future[Result]]] = deque()
         for item in chain(first, rest):
             pending.append((item, self._submit(function, item)))
@@ -97,14 +103,15 @@ class Workers:
 
         # A fork inherits the imports, which take longer than a sample does. Only Linux makes it safe.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self._executor, self._death = ProcessPoolExecutor(self._jobs, context, _follow_parent), BrokenProcessPool
+        self._others = set(multiprocessing.active_children())
+        self._executor, self._death = ProcessPoolExecutor(self._size, context, _follow_parent), BrokenProcessPool
         return self._executor
 
     def _end_pool(self) -> None:
         if self._executor:
             from multiprocessing import active_children
 
-            for child in active_children():
+            for child in set(active_children()) - self._others:
                 child.kill()
             self._executor.shutdown(cancel_futures=True)
             self._executor = None

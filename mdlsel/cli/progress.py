@@ -2,62 +2,83 @@
 
 from __future__ import annotations
 
+import os
 import sys
-import time
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
 from mdlsel.report.text import printable
 
-_PATIENCE, _REDRAW = 0.7, 0.1
+_PATIENCE, _REDRAW = 0.8, 0.1
+#: Held while the terminal is written to.
+_TERMINAL = threading.RLock()
+if sys.platform != "win32":
+    # A worker that was forked in the middle of a drawing would inherit the stream's lock, held.
+    os.register_at_fork(before=_TERMINAL.acquire, after_in_parent=_TERMINAL.release)
 
 
 class Progress:
-    """It is drawn when told of progress, not by a thread: workers are forked, and a fork copies held locks."""
-
     def __init__(self) -> None:
-        self._bar: Any = None
-        self._due = time.monotonic() + _PATIENCE if sys.stderr.isatty() else float("inf")
         self._done = self._total = 0
+        #: A label and the share that is done, if that is known. None hides the bar.
+        self._state: tuple[str, float | None] | None = None
+        self._bar: Any = None
+        self._ended = threading.Event()
 
     def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            threading.Thread(target=self._keep_drawing, daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._bar:
-            self._bar.stop()
+        self._ended.set()
+        with _TERMINAL:
+            self._hide()
+
+    def _draw(self, label: str, share: float | None) -> None:
+        self._state = label, share
 
     def reading(self, source: str, share: float | None) -> None:
         self._draw(f"Reading {printable(source)[-30:]}", share)
 
+    def writing(self, target: str, share: float | None) -> None:
+        self._draw(f"Writing {printable(target)[-30:]}", share)
+
     def expect(self, samples: int) -> None:
         self._total = samples
-        self._fitting()
+        if self._done >= samples:
+            self._state = None
+        elif samples == 1:
+            self._draw("Fitting", None)
+        else:
+            self._draw(f"Fitting {self._done + 1:,} of {samples:,}", self._done / samples)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Make room for one sample's output, and then count the sample."""
-        if self._bar:
-            self._bar.stop()
-            self._due = 0
+        with _TERMINAL:
+            self._hide()
         yield
         self._done += 1
-        self._fitting()
+        self.expect(self._total)
 
-    def _fitting(self) -> None:
-        if self._done < self._total:
-            self._draw(f"Fitting {self._done + 1:,} of {self._total:,}", self._done / self._total)
+    def _hide(self) -> None:
+        self._state = None
+        if self._bar:
+            self._bar.stop()
 
-    def _draw(self, label: str, share: float | None) -> None:
-        if time.monotonic() < self._due:
-            return
-        self._due = time.monotonic() + _REDRAW
-        self._bar = self._bar or _new_bar()
-        self._bar.tasks[0].total = None if share is None else 1
-        self._bar.update(0, description=label, completed=share or 0)
-        self._bar.start()
-        self._bar.refresh()
+    def _keep_drawing(self) -> None:
+        self._ended.wait(_PATIENCE)
+        while not self._ended.wait(_REDRAW):
+            with _TERMINAL:
+                if (state := self._state) and not self._ended.is_set():
+                    self._bar = self._bar or _new_bar()
+                    self._bar.tasks[0].total = None if state[1] is None else 1
+                    self._bar.update(0, description=state[0], completed=state[1] or 0)
+                    self._bar.start()
+                    self._bar.refresh()
 
 
 def _new_bar() -> Any:

@@ -30,7 +30,6 @@ def write_table(target: str, batches: Iterable[Mapping[str, Values]]) -> None:
     if target == "-":
         sys.stdout.flush()
         _write_text(sys.stdout.buffer, batches, ",")
-        sys.stdout.buffer.flush()
         return
     name = target.lower()
     with replacing(target) as file:
@@ -100,6 +99,7 @@ def _write_text(file: Any, batches: Iterable[Mapping[str, Values]], delimiter: s
             slices = (rows.slice(start, _SLICE_ROWS) for start in range(0, rows.num_rows, _SLICE_ROWS))
             for text in pool.map(formatted, slices):
                 file.write(text)
+            file.flush()
 
 
 def _header_cell(name: str) -> str:
