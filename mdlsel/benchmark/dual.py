@@ -110,18 +110,29 @@ class Tally:
         return counts @ centred, (centred.T * seen) @ centred + (means.T * self.weights) @ means
 
 
-def overlaps(start: Array, end: Array, w: Array, nodes: int) -> tuple[Array, Array]:
+def overlaps(start: Array, end: Array, w: Array, base: Array) -> tuple[Array, Array]:
     """`Tally.cover` and its weights for cells from `start` to `end`, where node j stands for the range j to j + 1.
 
-    Cells whose ends lie at the same nodes become one with their mean ends. Very many are pooled more coarsely.
+    Cells whose ends lie at the same nodes become one, and very many are pooled more coarsely. A pool is the average of
+    its cells, each divided by its probability, which leaves the score at the reference exact.
     """
+    borders = np.arange(len(base) + 1)
     grain = np.ones(len(w))
     if len(w) > _MOST_CELLS:
-        grain = np.where((start > 0) & (end < nodes), 2 ** np.floor(np.log2(np.maximum((end - start) / 8, 1))), 1)
-    group = np.unique(start // grain * grain * 2 * nodes + end // grain * grain, return_inverse=True)[1]
-    totals, index = np.bincount(group, w), np.arange(nodes)
-    start, end = ((np.bincount(group, w * each) / totals)[:, None] for each in (start, end))
-    return np.clip(np.minimum(end, index + 1) - np.maximum(start, index), 0, 1), totals
+        two_sided = (start > 0) & (end < len(base))
+        grain[two_sided] = 2 ** np.floor(np.log2(np.maximum((end - start)[two_sided] / 8, 1)))
+    group = np.unique(start // grain * grain * len(borders) + end // grain * grain, return_inverse=True)[1]
+    totals, below = np.bincount(group, w), np.append(0, np.cumsum(base))
+    shares = w / np.maximum(np.interp(end, borders, below) - np.interp(start, borders, below), 1e-12)
+    shares /= np.bincount(group, shares)[group]
+    rises = np.zeros(len(totals) * (len(base) + 2))
+    for ends, sign in ((start, 1), (end, -1)):
+        place, part = group * (len(base) + 2) + ends.astype(int), ends % 1
+        rises += sign * np.bincount(
+            np.append(place, place + 1), np.append(1 - part, part) * np.tile(shares, 2), len(rises)
+        )
+    cover = np.cumsum(rises.reshape(-1, len(base) + 2)[:, :-2], axis=1)
+    return np.where(cover > 1e-10, cover, 0), totals
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,7 +92,7 @@ def tally(law: Distribution, cells: Cells) -> Tally:
     w, start, end = w[points:], _positions(low), _positions(high)
     wide = end - start > 1.5
     counts = counts + _narrow_shares(low[~wide], high[~wide], w[~wide])
-    return Tally(base, counts, *overlaps(start[wide], end[wide], w[wide], NODES))
+    return Tally(base, counts, *overlaps(start[wide], end[wide], w[wide], base))
 
 
 def _typical_width(x: Array) -> float:

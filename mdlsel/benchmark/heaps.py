@@ -21,7 +21,7 @@ def without_heaps(sample: Sample) -> Sample:
     if not sample.heaping:
         return sample
     x, w = sample.summary.exact.x, sample.summary.exact.w
-    movable = (x != 0) & ~np.isin(x, sample.masses)
+    movable = ~np.isin(x, sample.masses)
     steps = _round_steps(sample.step, sample.heaping)
     # Row i holds the weight that was rounded to the i-th step or a coarser one.
     tiers = [w]

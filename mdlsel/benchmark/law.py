@@ -49,6 +49,9 @@ class Model0(Distribution):
     def at_levels(self, levels: Array) -> Array:
         return self.law.at_levels(levels)
 
+    def rvs(self, size: int = 1, random_state: int | np.random.Generator | None = None) -> Array:
+        return self.law.rvs(size, random_state)
+
     def support(self) -> tuple[float, float]:
         return self.law.support()
 

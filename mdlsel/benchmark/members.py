@@ -53,6 +53,11 @@ class Setting:
         start = self.null.coefficients if start is None else start
         return solve_dual(self.tally, np.column_stack([self.scores, columns]), start)
 
+    @property
+    def integrates(self) -> bool:
+        """Whether parameters are priced by their priors, and not by their number."""
+        return self.criterion in ("mdl", "two-part")
+
     def price(self, k: float, refined_nats: float) -> float:
         return parameter_bits(self.criterion, k, max(self.tally.n, 2), refined_nats) * LN2
 

@@ -158,7 +158,7 @@ def _solved(law: MaxEntropy, cells: Cells, points: int) -> tuple[MaxEntropy, boo
     borders = edges[0] + np.append(0, np.cumsum(base))
     start, end = (np.interp(law.standardise(x[points:]), borders, np.arange(len(borders))) for x in cells.intervals[:2])
     start = np.minimum(start, len(base) - 1e-6)
-    cover, weights = overlaps(start, np.maximum(end, start + 1e-6), cells.intervals[2][points:], len(base))
+    cover, weights = overlaps(start, np.maximum(end, start + 1e-6), cells.intervals[2][points:], base / base.sum())
     powers = np.vander(nodes, len(law.multipliers) + 1, increasing=True)
     exact = np.vander(law.standardise(cells.x[:points]), powers.shape[1], increasing=True)
     w = cells.w[:points]

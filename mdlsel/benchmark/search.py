@@ -27,6 +27,8 @@ GROWN = 0.015
 MOST_STAGES = 3
 MOST_REFERENCES = 2
 BEHIND = 12
+FITS = 0.01
+FITREFS = 1
 _SLOPE_SPAN = 1.5
 _STEEPEST = 4.0
 _FARTHEST = 280.0
@@ -85,10 +87,13 @@ def search(
     other = [coded for coded, single in zip(candidates, is_single, strict=True) if single != is_single[0]][:1]
     others = prepared([*map(builder.from_candidate, other), *builder.from_anchors()])
     promise = [reference.evidence + _promise(setting) for reference, setting in others]
-    for i in np.argsort(-np.array(promise), kind="stable")[:MOST_REFERENCES]:
+    # A candidate that shows no misfit is hard to catch up with.
+    fits = bool(found) and found[0].worth < 0
+    for i in np.argsort(-np.array(promise), kind="stable")[: FITREFS if fits else MOST_REFERENCES]:
         if promise[i] < max(promise) - BEHIND - 0.01 * builder.sample.n:
             break
-        if found and promise[i] < max(each.evidence for each in found) - BEHIND - 0.1 * builder.sample.n:
+        slack = BEHIND + (FITS if fits else 0.1) * builder.sample.n
+        if found and promise[i] < max(each.evidence for each in found) - slack:
             break
         found.append(tilted(*others[i]))
     found.sort(key=lambda each: -each.evidence)
@@ -123,11 +128,13 @@ def _members(setting: Setting) -> list[Member]:
     if best.worth > max(untilted, starts[1].worth):
         starts.append(best)
     starts = [replace(start, index_nats=start.index_nats - math.log(GROWN)) for start in starts]
-    grown = [member for start in starts for member in local.grow(setting, start)]
+    fitted = smooth
+    for start in reversed(starts):
+        fitted = [*fitted, *local.grow(setting, start, max(map(_worth, fitted)))]
     # The price of a feature that was not fitted is too rough to trust where the feature stands out.
     if single.worth > untilted + 6:
-        single = replace(single, worth=min(single.worth, max(map(_worth, smooth + grown))))
-    return [*smooth, single, *grown]
+        single = replace(single, worth=min(single.worth, max(map(_worth, fitted))))
+    return [*fitted, single]
 
 
 def _averaged(setting: Setting, members: Sequence[Member]) -> tuple[Array, float]:
