@@ -112,9 +112,7 @@ def alarms(options):
 
 
 def power(options):
-    print(
-        f"{'truth':22}{'tested':17}exposed (by Mardia's tests at 2%), for 2 and 4 columns of {options.rows or 300} rows"
-    )
+    print(f"{'truth':22}{'tested':17}exposed (by Mardia's tests at 2%), for 2 and for 4 columns")
     for case, (name, family, draw) in enumerate(WRONG):
         cells = []
         for d in (2, 4):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,15 +10,14 @@ from typing import Any
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.coding.index import CANDIDATES_BITS, MODEL_0_BITS
 from mdlsel.engine.inputs import Columns
-from mdlsel.engine.joint_candidates import WEIGHTS, Candidate, Field, Marginals, kind_of, named_kinds, weight_of
+from mdlsel.engine.joint_candidates import INDEXED, Field, Marginals, named_kinds
 from mdlsel.engine.joint_models import Misfit, Reporter, misfits
 from mdlsel.engine.joint_rows import Prepared, prepare
 from mdlsel.engine.lineup import lineup
-from mdlsel.engine.ranking import Ranking, Record, Skipped, ranked
+from mdlsel.engine.ranking import Ranking, Record, ranked
 from mdlsel.engine.remarks import FEWEST_TO_DECIDE
 from mdlsel.engine.settings import MODEL_0, Settings
-from mdlsel.fitting.fit import Unfit
-from mdlsel.joint.model0 import Coded, Moments, flattest, shortest
+from mdlsel.joint.model0 import Moments, best_tilt, flattest
 from mdlsel.joint.rows import Rows
 from mdlsel.messages import MdlselError, Note, counted
 from mdlsel.tables.table import shown
@@ -77,45 +75,26 @@ def select_joint(columns: Columns, settings: Settings, marginals: str | Sequence
     """Fit the joint candidates and model 0, and order them by codelength. `marginals` limits the columns' families."""
     named, data = check_settings(settings), prepare(columns)
     rows, singles = data.rows, Marginals(data, settings, marginal_families(marginals, data.rows.names))
-    field = Field(data, settings, singles, named)
-    listed = [name for name in named or WEIGHTS if name in WEIGHTS or kind_of(name) not in named]
-    skipped = {name: why for name, why in field.skipped.items() if name in listed or kind_of(name) in listed}
-    names = [name for name in field.fits if name in listed or kind_of(name) in listed]
-    skipped |= {name: why for name in names if "normal" in names and (why := field.repeats(name))}
-    if not (names := [name for name in names if name not in skipped]) and not field.fits:
-        raise MdlselError("no joint law suits these columns: " + "; ".join(map(": ".join, skipped.items())))
-
-    def indexed(name: str, among: Sequence[str]) -> Candidate:
-        fit, index = field.fits[name], math.log2(sum(map(weight_of, among)) / weight_of(name))
-        return fit._replace(coded=fit.coded._replace(bits=fit.coded.bits + index * weighted))
-
-    # As for one column: a word chooses between model 0 and the candidates, or else all are equally likely.
-    weighted, equal = settings.criterion in ("mdl", "two-part"), math.log2(len(names) + 1)
-    words = (CANDIDATES_BITS, MODEL_0_BITS) if weighted else (equal, equal)
-    candidates = sorted((indexed(name, listed) for name in names), key=lambda each: each.coded.total_bits)
-    others = [indexed(name, list(WEIGHTS)) for name in field.fits if name not in names and not field.repeats(name)]
-    with contextlib.suppress(Unfit):
-        flexible = singles.flexible()
-        others.append(flexible._replace(coded=flexible.coded._replace(bits=flexible.coded.bits + 2 * weighted)))
-    moments = Moments(candidates[0].coded, rows) if candidates else None
+    candidates, others, skipped = Field(data, settings, singles, named).outcomes()
     notes = list(_notes(data, singles))
+    moments = Moments(candidates[0].coded, rows) if candidates else None
     if settings.benchmark == "moments":
         benchmark, cut_short = flattest(rows, settings.criterion)
         if cut_short:
-            words_ = (
-                "the density of the next order is too narrow for model 0's grid; the default --benchmark is stronger"
-            )
-            notes.append(Note("order", words_))
+            cause = "model 0's grid is too coarse for the next order of moments"
+            notes.append(Note("order", f"{cause}, so a pass says less than under the default --benchmark"))
     else:
-        benchmark = _tilts(moments, candidates[1:], others, rows, settings.benchmark == "polynomial")
+        rivals, outsiders = ([each.coded for each in fits] for fits in (candidates[1:], others))
+        benchmark = best_tilt(moments, rivals, outsiders, rows, alone=settings.benchmark == "polynomial")
+    # As for one column: a word chooses between model 0 and the candidates, or else all are equally likely.
+    equal = math.log2(len(candidates) + 1)
+    words = (CANDIDATES_BITS, MODEL_0_BITS) if settings.criterion in INDEXED else (equal, equal)
     reporter = Reporter(data, settings.penalty)
     models = [reporter.candidate(each, words[0]) for each in candidates]
-    models.append(reporter.model0(benchmark, [*candidates, *others], words[1]))
-    order = ranked(models, rows.n)
+    order = ranked([*models, reporter.model0(benchmark, [*candidates, *others], words[1])], rows.n)
     if any(model.posterior > 0.05 and not model.extra.get("converged", True) for model in order):
         notes.append(Note("convergence", "the search for the parameters of a leading model stopped short of a maximum"))
-    reasons = tuple(Skipped(*each) for each in skipped.items())
-    ranking = JointRanking(order, reasons, tuple(notes), settings, _facts(data), rows)
+    ranking = JointRanking(order, skipped, tuple(notes), settings, _facts(data), rows)
     if ranking.verdict == "adequate" or not moments:
         return ranking
     return replace(ranking, misfit=misfits(moments, data.names))
@@ -128,31 +107,6 @@ def goodness_joint(columns: Columns, settings: Settings, marginals: str | Sequen
     return select_joint(columns, settings, marginals)
 
 
-def _tilts(
-    best: Moments | None, rivals: Sequence[Candidate], others: Sequence[Candidate], rows: Rows, alone: bool
-) -> Coded:
-    """Half of the code goes to tilts of the candidates. The rest goes to other laws, tilted or as they are."""
-    found = [tilted._replace(bits=tilted.bits + (not alone))] if best and (tilted := best.search()) else []
-    if alone and found:
-        return found[0]
-    found += [each.coded._replace(bits=each.coded.bits + 2) for each in others]
-    references = [each.coded._replace(bits=each.coded.bits + 1) for each in rivals]
-    references += [each.coded._replace(bits=each.coded.bits + 2) for each in others]
-    references.sort(key=lambda each: each.total_bits)
-    # A mixture that patches a curved law can be a worse start than the one smooth law that it beats.
-    smooth = next((each for each in references if each.law.marginals), None)
-    for reference in references[:1] + [each for each in references[1:] if each is smooth]:
-        shortest_so_far = min((each.total_bits for each in found), default=math.inf)
-        may_catch_up = (
-            best is None or shortest_so_far < best.reference.total_bits or len(best.reference.law.kernel.weights) > 1
-        )
-        if (may_catch_up or reference.total_bits < shortest_so_far + 10) and (
-            tilted := Moments(reference, rows).search()
-        ):
-            found.append(tilted)
-    return shortest(found) if found else flattest(rows, "bic")[0]
-
-
 def _notes(data: Prepared, marginals: Marginals) -> Iterator[Note]:
     yield from data.notes
     rankings = dict(zip(data.rows.names, marginals.rankings, strict=True))
@@ -163,9 +117,7 @@ def _notes(data: Prepared, marginals: Marginals) -> Iterator[Note]:
                 yield Note(code, f"in {shown(name)}, {message}")
             dependent += [shown(name)] * (code == "dependent")
         if step := rankings[name].sample.heaping:
-            yield Note(
-                "heaping", f"many values of {shown(name)} heap on multiples of {step:g}, which no candidate does"
-            )
+            yield Note("heaping", f"many values of {shown(name)} heap on multiples of {step:g}")
     if dependent:
         alike = f"successive rows are alike in {' and '.join(dependent)}, so they are dependent or sorted"
         yield Note("dependent", f"{alike}; if they are in time order, the evidence is overstated")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from scipy import special as sp
 from mdlsel.coding.criteria import parameter_bits
 from mdlsel.engine.candidates import LEAST_GAIN
 from mdlsel.engine.joint_rows import Prepared
-from mdlsel.engine.ranking import Model
+from mdlsel.engine.ranking import Model, Skipped
 from mdlsel.engine.select import Selection, select_sample
 from mdlsel.engine.settings import MODEL_0, Settings
 from mdlsel.families.family import Family
@@ -32,6 +33,8 @@ from mdlsel.tables.table import shown
 INDEPENDENT, COPULA, MIXTURE, TIED = "independent", "gaussian-copula", "normal-mixture", "tied-normal-mixture"
 #: Each kind's prior weight. A mixture of k components has 1/(k(k - 1)) of its kind's.
 WEIGHTS = {"normal": 4, "student-t": 2, INDEPENDENT: 3, COPULA: 4, MIXTURE: 2, TIED: 1}
+#: The criteria under which the weights count.
+INDEXED = ("mdl", "two-part")
 _ALIASES = {"copula": COPULA, "norm": "normal", "gaussian": "normal", "t": "student-t", "model-0": MODEL_0}
 #: Under a copula, a marginal's rivals are tried if they are within so many bits of it on their own.
 _RIVAL_BITS, _RIVALS = 8.0, 3
@@ -67,7 +70,7 @@ def weight_of(name: str) -> float:
 
 
 class Candidate(NamedTuple):
-    """`coded.bits` leaves out the index."""
+    """A law, with the fits of its kernel and of its marginals."""
 
     coded: Coded
     fitted: Fitted | None
@@ -162,7 +165,7 @@ class Field:
     """Every kind is fitted, named or not: those that are not candidates serve model 0."""
 
     def __init__(self, data: Prepared, settings: Settings, marginals: Marginals, named: Sequence[str]) -> None:
-        self._rows, self._criterion, self._named = data.rows, settings.criterion, named
+        self._rows, self._criterion, self._marginals, self._named = data.rows, settings.criterion, marginals, named
         self.fits: dict[str, Candidate] = {}
         self.skipped: dict[str, str] = {}
         makers = {"normal": self._normal, "student-t": self._student}
@@ -181,7 +184,28 @@ class Field:
         fitted = fit_kernel(Layout(self._rows, student=True), student_start(self._rows))
         return _candidate("student-t", fitted, self._criterion)
 
-    def repeats(self, name: str) -> str | None:
+    def outcomes(self) -> tuple[list[Candidate], list[Candidate], tuple[Skipped, ...]]:
+        """The candidates, shortest first; the other laws; and the candidates that were skipped. Indices are paid."""
+        named = self._named or tuple(WEIGHTS)
+        listed = [name for name in named if name in WEIGHTS or kind_of(name) not in named]
+        names = [name for name in self.fits if name in listed or kind_of(name) in listed]
+        skipped = {name: why for name, why in self.skipped.items() if name in listed or kind_of(name) in listed}
+        skipped |= {name: why for name in names if "normal" in names and (why := self._repeats(name))}
+        candidates = [self._indexed(self.fits[name], listed) for name in names if name not in skipped]
+        others = [fit for name, fit in self.fits.items() if name not in names and not self._repeats(name)]
+        with contextlib.suppress(Unfit):
+            others.append(self._marginals.flexible())
+        return (
+            sorted(candidates, key=lambda each: each.coded.total_bits),
+            [self._indexed(each, tuple(WEIGHTS)) for each in others],
+            tuple(Skipped(*each) for each in skipped.items()),
+        )
+
+    def _indexed(self, fit: Candidate, among: Sequence[str]) -> Candidate:
+        bits = math.log2(sum(map(weight_of, among)) / weight_of(fit.coded.name))
+        return fit._replace(coded=fit.coded.longer(bits)) if self._criterion in INDEXED else fit
+
+    def _repeats(self, name: str) -> str | None:
         """Why this fit is no more than the normal's, if it is."""
         fit, normal = self.fits[name], self.fits.get("normal")
         if normal and name == "student-t" and fit.coded.loglik < normal.coded.loglik + LEAST_GAIN:
@@ -197,9 +221,8 @@ class Field:
         try:
             for start in mixture_starts(self._rows, kind == TIED):
                 name = f"{kind}-{size + 1}"
-                rivals = [
-                    fit.coded for own, fit in self.fits.items() if kind not in self._named or kind_of(own) == kind
-                ]
+                rivals = [fit.coded for fit in self.fits.values()]
+                rivals = [each for each in rivals if kind not in self._named or kind_of(each.name) == kind]
                 leader = min(rivals, key=lambda each: each.total_bits, default=None)
                 beat = leader.loglik if leader and name not in self._named else -math.inf
                 fitted = fit_kernel(Layout(self._rows, size + 1, kind == TIED), start, beat)

@@ -56,9 +56,7 @@ def prepare(columns: Columns) -> Prepared:
     for values, sample in zip(x, samples, strict=True):
         if any(note.code == "rounded" for note in sample.notes):
             kept = sample.summary.exact.x
-            values[:] = kept[
-                np.searchsorted(kept + sample.step * (0.5 - 1e-9), values, "right").clip(max=len(kept) - 1)
-            ]
+            values[:] = kept[np.searchsorted(kept[:-1] / 2 + kept[1:] / 2 - 1e-9 * sample.step, values, "right")]
     centres = np.array([weighted_quantiles(*sample.fine.typical, 0.5) for sample in samples])
     spreads, steps = np.array([(sample.spread, sample.step) for sample in samples]).T
     # The coarsest cells come last, where they need no nodes. Skewness breaks ties, as names and units must not.

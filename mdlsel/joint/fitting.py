@@ -173,10 +173,8 @@ def in_words(fitted: Fitted, placed: Placed | None = None) -> Fitted:
         variance = max(covariance[i, i], 1e-30)
         within: Range = "positive" if logs[i] else "real"
         options = []
-        for each in (
-            *words_near(value, math.sqrt(variance) * (value if logs[i] else unit[i]), within),
-            word(value, within),
-        ):
+        error = math.sqrt(variance) * (value if logs[i] else unit[i])
+        for each in (*words_near(value, error, within), word(value, within)):
             move = (math.log(each.value / unit[i]) if logs[i] else (each.value - origin[i]) / unit[i]) - t[i]
             options.append((each.bits + move * move / variance / 2 / LN2, each.bits, move))
         for _, own, move in sorted(options):

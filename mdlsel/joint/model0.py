@@ -42,6 +42,9 @@ class Coded(NamedTuple):
     def total_bits(self) -> float:
         return self.bits - self.loglik / LN2
 
+    def longer(self, bits: float) -> Coded:
+        return self._replace(bits=self.bits + bits)
+
 
 class Member(NamedTuple):
     """Some of the terms, the prior of their multipliers, and the nats that name this choice."""
@@ -136,11 +139,33 @@ class Moments:
                 return
 
 
-def shortest(members: Sequence[Coded]) -> Coded:
-    """The best of several codes, at the length of their sum. Each has already paid for its name."""
-    best = min(members, key=lambda each: each.total_bits)
-    saved = float(logsumexp(np.array([best.total_bits - each.total_bits for each in members]) * LN2)) / LN2
-    return best._replace(bits=max(best.bits - saved, 0))
+def best_tilt(
+    best: Moments | None, rivals: Sequence[Coded], others: Sequence[Coded], rows: Rows, alone: bool = False
+) -> Coded:
+    """The shortest member of model 0's list, at the length of the code that sums over the list.
+
+    Half of that code goes to tilts of the candidates, of which `best` is the first and `rivals` are the rest. The
+    `others` are no candidates: a quarter goes to them as they are, and a quarter to their tilts. With `alone`, only
+    the best candidate is tilted.
+    """
+    first = best and best.search()
+    if alone and first:
+        return first
+    plain = [each.longer(2) for each in others]
+    found = [*plain, first.longer(1)] if first else list(plain)
+    references = sorted([*(each.longer(1) for each in rivals), *plain], key=lambda each: each.total_bits)
+    # Normals that patch a curved law can be a worse start than the one smooth copula that they beat.
+    smooth = next((each for each in references if each.law.marginals), None)
+    for reference in references[:1] + [each for each in references[1:] if each is smooth]:
+        least = min((each.total_bits for each in found), default=math.inf)
+        settled = best and best.reference.total_bits < least and len(best.reference.law.kernel.weights) == 1
+        if (not settled or reference.total_bits < least + 10) and (tilted := Moments(reference, rows).search()):
+            found.append(tilted)
+    if not found:
+        return flattest(rows, "bic")[0]
+    shortest = min(found, key=lambda each: each.total_bits)
+    saved = float(logsumexp(np.array([shortest.total_bits - each.total_bits for each in found]) * LN2)) / LN2
+    return shortest.longer(-min(saved, shortest.bits))
 
 
 def flattest(rows: Rows, criterion: str) -> tuple[Coded, bool]:

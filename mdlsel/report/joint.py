@@ -22,10 +22,8 @@ _MOST_PARAMETERS = 30
 def _title(name: str, extra: Any) -> str:
     if "marginals" not in extra:
         return _TITLES.get(name, name)
-    marginals = ", ".join(
-        f"{each['column']} is {each['name'].replace('model0', 'model 0')}" for each in extra["marginals"]
-    )
-    return f"{name} ({marginals})"
+    laws = (f"{each['column']} is {each['name'].replace('model0', 'model 0')}" for each in extra["marginals"])
+    return f"{name} ({', '.join(laws)})"
 
 
 def in_words(model: Model) -> str:
@@ -83,11 +81,8 @@ def show_estimate(estimate: JointEstimate) -> list[str]:
     names = estimate.distribution.names
     given = f"y is {response}, and x is {' and '.join(name for name in names if name != response)}"
     if estimate.at:
-        keys = ("pdf", "conditional_pdf", "conditional_cdf", "conditional_mean")
-        rows = [
-            [_place(each["x"]), *(number(each[key]) for key in keys[:3]), number(each[keys[3]], 6)]
-            for each in estimate.at
-        ]
+        digits = {"pdf": 4, "conditional_pdf": 4, "conditional_cdf": 4, "conditional_mean": 6}
+        rows = [[_place(each["x"]), *(number(each[key], digits[key]) for key in digits)] for each in estimate.at]
         headings = (", ".join(names), "f(x,y)", "f(y|x)", "F(y|x)", "E[Y|x]")
         blocks.append(paragraph(f"Densities, where {given}:") + "\n" + table(headings, rows))
     if estimate.when:

@@ -23,7 +23,8 @@ def draw_joint(result: Any, title: str, form: str) -> bytes:
     """The best candidate and model 0 side by side, from a ranking or an estimate."""
     ranking: JointRanking = getattr(result, "ranking", result)
     models = [model for model in (ranking.best_candidate, ranking.model0) if model]
-    colours = {model.name: MODEL_0_COLOUR if model.kind == "model0" else COLOURS[0] for model in models}
+    titles = {model: "model 0" if model.kind == "model0" else model.name for model in models}
+    colours = {titles[model]: MODEL_0_COLOUR if model.kind == "model0" else COLOURS[0] for model in models}
     names = models[0].distribution.names
     response = getattr(result, "response", names[1])
     other = next(name for name in names if name != response)
@@ -33,10 +34,10 @@ def draw_joint(result: Any, title: str, form: str) -> bytes:
         top, bottom = figure.subfigures(2, 1, height_ratios=(2.4, 1))
         for axes, model in zip(top.subplots(1, len(models), squeeze=False)[0], models, strict=True):
             _rows(axes, ranking.rows, other, response)
-            _law(axes, model.distribution, {other: x, response: y}, colours[model.name])
+            _law(axes, model.distribution, {other: x, response: y}, colours[titles[model]])
             _means(axes, model.distribution, ranking.rows, other, response)
             used = " (the estimate)" if result is not ranking and model is chosen_model(ranking) else ""
-            axes.set_title(model.name.replace("model0", "model 0") + used)
+            axes.set_title(titles[model] + used)
             axes.set(xlabel=shortened(other, 50), ylabel=shortened(response, 40), xlim=x[[0, -1]], ylim=y[[0, -1]])
         top.legend(*top.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         draw_bits(bottom.subplots(), ranking, colours)
@@ -49,7 +50,7 @@ def _axis(rows: Rows, name: str) -> Array:
     first, low, high, last = column_quantiles(rows, name, (0, 0.025, 0.975, 1))
     width, step = (high - low) or (last - first), rows.steps[rows.names.index(name)]
     first, last = max(first, low - width), min(last, high + width)
-    margin = max(0.07 * (last - first), 0.6 * step)
+    margin = max(0.1 * (last - first), 0.6 * step)
     return np.linspace(first - margin, last + margin, _GRID)
 
 
