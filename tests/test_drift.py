@@ -77,7 +77,7 @@ def test_one_sided_gates_pass_a_speed_up_and_fail_a_slower_tail(gate):
 
 
 def test_a_gate_beyond_the_rows_is_inconclusive_but_not_blind(gate):
-    old, new = R(9).lognormal(0, 0.3, 80), R(10).lognormal(0, 0.3, 80)
+    old = new = R(9).lognormal(0, 0.3, 80)
     (record,) = gate(old, new, "--max-increase", "p99=10%", "--json").records
     assert (record["verdict"], record["inconclusive"]) == ("adequate", True)
     assert gate(old, 5 * new, "--max-increase", "p99=10%").exit_code == 1

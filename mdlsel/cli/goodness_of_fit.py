@@ -32,7 +32,7 @@ class Gate(Job):
     def brief(self, result: Any) -> dict[str, str]:
         from mdlsel.report.goodness import goodness_brief
 
-        return goodness_brief(result)
+        return goodness_brief(result, self.checks.tests)
 
     def table(self, result: Any) -> dict[str, Any]:
         from mdlsel.report.goodness import goodness_columns

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdlsel.arrays import Array, ignoring_overflow
+from mdlsel.arrays import EMPTY, Array, ignoring_overflow
 from mdlsel.engine.belief import Belief
 from mdlsel.engine.doubt import Curves, knots
 from mdlsel.engine.questions import Questions
@@ -96,7 +96,7 @@ def answer(belief: Belief, sample: Sample, questions: Questions) -> Answers:
     curves = belief.curves(knots(belief.leader, targets + along, points, sample.spread), discrete)
     asker = _Asker(belief.law, curves, sample, Empirical.of(sample), questions.level)
     shares = [*questions.quantiles, *(1 - share for share in rare)]
-    values = belief.law.at_levels(np.array(targets)) if targets else []
+    values = belief.law.at_levels(np.array(targets)) if targets else EMPTY
     found = [asker.quantile(*each) for each in zip(shares, targets, values, strict=True)]
     count = len(questions.quantiles)
     periods = zip(found[count:], questions.return_period, strict=True)

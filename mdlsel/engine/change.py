@@ -60,11 +60,9 @@ def compare(old: Empirical, sample: Sample, max_p0: float) -> Change:
 
     surprise = sp.rel_entr(counts, counts.sum(0) * np.array([1 - lean, lean])).sum(0)
     chosen = most_surprising(values, first, last, surprise, masses.min(0), True) if probability > max_p0 else []
-    found = [(values[first[i]], values[last[i]], *(masses[::-1, i] * exposure[1, i] * inflation)) for i in chosen]
-    size = _bits(shares, old.n, new.n)
-    return Change(
-        probability, size, float(np.abs(shares[1] - shares[0]).max()), tuple(region(*each, old.step) for each in found)
-    )  # type: ignore[call-arg]
+    expected, observed = masses * exposure[1] * inflation
+    found = tuple(region(values[first[i]], values[last[i]], observed[i], expected[i], old.step) for i in chosen)
+    return Change(probability, _bits(shares, old.n, new.n), float(np.abs(shares[1] - shares[0]).max()), found)
 
 
 def _log_mean(logs: Array) -> Array:

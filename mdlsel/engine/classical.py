@@ -7,6 +7,7 @@ with the fit repeated on each sample (Stute, González Manteiga and Presedo Quin
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def check_testable(sample: Sample) -> None:
         raise MdlselError("--tests takes no left- or interval-censored rows: they don't show how to censor new ones")
     if sample.inflation > 1:
         raise MdlselError("--tests simulates independent rows, so it can't allow for --serial")
-    weights = [sample.rows, *(each.w for each in (summary.exact, summary.above) if each.recorded is None)]
+    weights = [np.array(sample.rows), *(each.w for each in (summary.exact, summary.above) if each.recorded is None)]
     if any((np.abs(w - np.rint(w)) > 1e-9 * w).any() for w in weights):
         raise MdlselError("--tests needs weights that are whole numbers of rows")
 
@@ -79,7 +80,7 @@ def bootstrap(model: Model, sample: Sample, checks: Checks) -> list[Test]:
     if model.name.endswith("+mass"):
         law, sample = law.parts[0], sample.without(sample.masses)
     plain = _unbounded(law)
-    members, weights = ([plain], [1.0]) if family else (plain.parts, plain.weights)  # type: ignore[attr-defined]
+    members, weights = ([plain], [1.0]) if family else (plain.parts, plain.weights)
     batch = Batch.around(family or members[0].family, members, weights, sample.spread)
     replicas, rng = replicas_of(sample, law, batch), np.random.default_rng(checks.seed)
     observed, size = replicas.observed[None], max(_BATCH_VALUES // len(replicas.observed), 8)
@@ -93,7 +94,8 @@ def bootstrap(model: Model, sample: Sample, checks: Checks) -> list[Test]:
     return [Test(model.name, *each, len(null)) for each in zip(TESTS, own.tolist(), p_values.tolist(), strict=True)]
 
 
-def _unbounded(law: Distribution) -> Distribution:
+def _unbounded(law: Distribution) -> Any:
+    """The member, or the mixture of members, that was cut to the sample's bounds."""
     return law.base if isinstance(law, Truncated) else law
 
 
@@ -126,7 +128,7 @@ def _refitted(replicas: Rows | Counts, data: Array, information: Array) -> Array
     for row in np.flatnonzero(~done) if batch.parts == 1 else ():
         sample = replace(replicas.sample, summary=replicas.summary(data[row]))
         try:
-            t[row] = batch.coordinates(_unbounded(fit_family(batch.family, sample).law))  # type: ignore[arg-type]
+            t[row] = batch.coordinates(_unbounded(fit_family(batch.family, sample).law))
         except Unfit:  # such as a sample of zeros: the best point so far stands
             continue
     return t

@@ -15,7 +15,7 @@ from mdlsel.families.distribution import Distribution, level, level_tails
 from mdlsel.families.family import Member
 from mdlsel.families.special import Tails
 from mdlsel.fitting.fit import Neighbourhood
-from mdlsel.fitting.posterior import normal_points, posterior_draws, principal_axes
+from mdlsel.fitting.posterior import normal_points, parameter_draws, posterior_draws, principal_axes
 
 DRAWS = 1600
 #: Posteriors are raised to this power. They trust the list of families, and the truth is seldom on it.
@@ -135,8 +135,8 @@ def _model_curves(model: Model, x: Array, count: int) -> tuple[Array, Array]:
     if near.values_at is None or not isinstance(model.distribution, Member):
         points, weights = posterior_draws(near, max(count // 4, 16))
         return np.array([level(near.law_at(t).log_tails(x)) for t in points]), weights
-    family, (points, weights) = model.fit.family, posterior_draws(near, count)
-    return level(family.log_tails(np.floor(x) if family.discrete else x, *near.values_at(points).T[..., None])), weights
+    family, (values, weights) = model.fit.family, parameter_draws(model.fit, count)
+    return level(family.log_tails(np.floor(x) if family.discrete else x, *values.T[..., None])), weights
 
 
 def _linearised(near: Neighbourhood, x: Array, count: int) -> Array:

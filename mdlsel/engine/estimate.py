@@ -73,7 +73,9 @@ class Estimate:
 
     @cached_property
     def modes(self) -> tuple[float, ...]:
-        return tuple(modes(self.distribution))
+        """Where a tail is joined to the body, the density jumps. That is no mode."""
+        edge, near = self.tail.edge if self.tail else math.inf, self.sample.step + 1e-3 * self.sample.spread
+        return tuple(x for x in modes(self.distribution) if abs(x - edge) > near or x in self.distribution.atoms)
 
     @cached_property
     def quartiles(self) -> tuple[float, ...]:
@@ -156,7 +158,7 @@ _ANSWERS = ("quantiles", "return_levels", "probabilities", "shortfalls")
 def estimate_sample(sample: Sample, settings: Settings, questions: Questions | None = None) -> Estimate:
     """Choose a law by codelength, and answer the questions from it."""
     questions = questions or Questions()
-    tail, thresholds, notes = None, [], []
+    tail, thresholds, notes = None, [], list[Note]()
     if questions.tail_above is None:
         choice = choose(select_sample(sample, settings), settings.families, questions.average)
         notes += choice.ranking.notes
@@ -167,8 +169,12 @@ def estimate_sample(sample: Sample, settings: Settings, questions: Questions | N
     belief = tail or choice
     found = asked.answer(belief, sample, questions)
     notes += [*_choice_notes(choice, sample), *_moment_notes(belief.law), *found.notes]
-    results = (getattr(found, key) for key in _ANSWERS)
-    return Estimate(sample, questions, choice, belief.law, *results, tuple(notes), tail, tuple(thresholds))  # type: ignore[call-arg]
+    # The ranking's note speaks of a pass, and here there is no gate.
+    notes = [Note(code, message.removesuffix(", so a pass says little")) for code, message in notes]
+    results = {key: getattr(found, key) for key in _ANSWERS}
+    return Estimate(
+        sample, questions, choice, belief.law, notes=tuple(notes), tail=tail, thresholds=tuple(thresholds), **results
+    )
 
 
 def _tail_notes(tail: Spliced) -> list[Note]:

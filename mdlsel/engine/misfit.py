@@ -78,9 +78,7 @@ def exposure_within(rows: Empirical, values: Array, first: Array, last: Array) -
     return rows.exposure_at(np.where(last == len(values) - 1, values[first], values[last]))
 
 
-def most_surprising(
-    values: Array, first: Array, last: Array, nats: Array, seen: Array, misses: bool
-) -> list[int]:
+def most_surprising(values: Array, first: Array, last: Array, nats: Array, seen: Array, misses: bool) -> list[int]:
     """Indices of disjoint ranges. A range that holds most rows is left to its complement, which says the same.
 
     Where the law is known to miss, there is at least one. Otherwise a range has to stand out twice as clearly.

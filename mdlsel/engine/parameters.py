@@ -11,7 +11,7 @@ from scipy import special as sp
 
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.engine.ranking import Model
-from mdlsel.fitting.posterior import posterior_draws
+from mdlsel.fitting.posterior import parameter_draws
 
 _DRAWS = 1024
 
@@ -47,9 +47,9 @@ def _from_posterior(model: Model, confidence: float) -> dict[str, tuple[float, f
     near, family = model.fit.near, model.fit.family
     if near is None or near.values_at is None:
         return {}
-    points, weights = posterior_draws(near, _DRAWS)
+    draws, weights = parameter_draws(model.fit, _DRAWS)
     limits = {}
-    for (name, kind), values in zip(family.params.items(), near.values_at(points).T, strict=True):
+    for (name, kind), values in zip(family.params.items(), draws.T, strict=True):
         if name in family.free and kind != "integer":
             order = np.argsort(values, kind="stable")
             middles = np.cumsum(weights[order]) - weights[order] / 2
@@ -64,11 +64,13 @@ def _wald(model: Model, name: str, error: float, confidence: float) -> tuple[flo
     reach = float(sp.ndtri((1 + confidence) / 2)) * error * np.array([-1.0, 1.0])
     if (kind == "probability" or re.fullmatch(r"(weight|mass)\d*", name)) and 0 < value < 1:
         low, high = sp.expit(sp.logit(value) + reach / (value * (1 - value)))
-    elif (kind in ("scale", "shape") or re.fullmatch(r"(sd|sdlog|sigma)\d+", name)) and value > 0:
+    elif (kind in ("scale", "shape") or re.fullmatch(r"(sd|sigma)\d+", name)) and value > 0:
         low, high = value * np.exp(reach / value)
-    elif kind in ("lower", "upper") and family.axes and family.axes[family.free.index(name)].prior == "edge":
+    elif kind and family.axes and family.axes[family.free.index(name)].prior == "edge":
         # The true bound lies beyond the outermost row, by an exponential amount.
-        low, high = sorted([value, value + (1 if kind == "lower" else -1) * error * math.log1p(-confidence)])
+        low, high = sorted(
+            [value, value + (1 if family.sets_lower_end(name) else -1) * error * math.log1p(-confidence)]
+        )
     else:
         low, high = value + reach
     return float(low), float(high)

@@ -15,7 +15,7 @@ from scipy import special as sp
 
 from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.engine.answers import Quantile, answer, is_truncated, percent
-from mdlsel.engine.belief import Choice, choose, names_candidates
+from mdlsel.engine.belief import AVERAGE, Choice, choose, names_candidates
 from mdlsel.engine.doubt import DRAWS, Curves
 from mdlsel.engine.questions import Questions
 from mdlsel.engine.select import select_sample
@@ -133,19 +133,23 @@ def _points_above(points: Points, edge: float) -> Points:
 
 def other_thresholds(spliced: Spliced, sample: Sample, settings: Settings, questions: Questions) -> list[Threshold]:
     """The far quantiles from this threshold, a lower one and two higher ones, where the rows allow."""
-    rare = (1 - 1 / (period * questions.rows_per_period) for period in questions.return_period)
-    far = sorted(p for p in {*questions.quantiles, *rare, *questions.shortfall} if p > 1 - spliced.rate)[-2:]
-    asked = Questions(quantiles=tuple(far) or (1 - 10.0 ** -math.ceil(math.log10(sample.n)),), level=questions.level)
-    found = [spliced, *_respliced(spliced, sample, settings, questions.average)]
-    return [
-        Threshold(
-            each.threshold,
-            each.tail.ranking.data["n"],
-            "average" if questions.average else each.tail.rivals[0].name,
-            answer(each, sample, asked).quantiles,
-        )
-        for each in sorted(found, key=lambda each: each.threshold)
+    shares = [
+        *questions.quantiles,
+        *(1 - 1 / (period * questions.rows_per_period) for period in questions.return_period),
     ]
+    if max(shares, default=0) <= 1 - spliced.rate:
+        questions = Questions(
+            quantiles=(1 - 10.0 ** -math.ceil(math.log10(sample.n)),), level=questions.level, average=questions.average
+        )
+
+    def row(each: Spliced) -> Threshold:
+        found = answer(each, sample, questions)
+        far = {q.p: q for q in (*found.return_levels, *found.quantiles) if q.p > 1 - spliced.rate}
+        name = AVERAGE if questions.average else each.tail.rivals[0].name
+        return Threshold(each.threshold, each.tail.ranking.data["n"], name, tuple(far[p] for p in sorted(far)[-2:]))
+
+    everyone = [spliced, *_respliced(spliced, sample, settings, questions.average)]
+    return [row(each) for each in sorted(everyone, key=lambda each: each.threshold)]
 
 
 def _respliced(spliced: Spliced, sample: Sample, settings: Settings, average: bool) -> Iterator[Spliced]:

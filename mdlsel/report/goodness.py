@@ -92,7 +92,10 @@ def _place(region: Region, spread: float) -> str:
 
 
 def _count(region: Region, expecter: str) -> str:
-    seen, expected = round(region.observed), number(region.expected, 2)
+    seen, expected = (
+        round(region.observed),
+        f"{region.expected:,.0f}" if region.expected >= 10 else number(region.expected, 2),
+    )
     if not seen:
         return f"there are no values, where {expecter} expects {expected}"
     if region.expected < 0.5:
@@ -136,13 +139,15 @@ def _tests(result: Goodness) -> str:
     return table(("Model", "Test", "Statistic", "p-value"), rows, "<<") + "\n" + paragraph(draws)
 
 
-def goodness_brief(result: Goodness) -> dict[str, str]:
+def goodness_brief(result: Goodness, tests: bool) -> dict[str, str]:
     best = result.ranking.best_candidate
+    p_values = [each.p_value for each in result.tests if best and (each.model, each.test) == (best.name, "ad")]
     return {
         "Rows": number(result.sample.rows),
         "Model": best.name if best else "none",
         "Prob.": probability(1 - result.p0),
         "Error": probability(best.max_cdf_error if best else None),
+        **({"A–D p": number(p_values[0], 2) if p_values else "-"} if tests else {}),
         "Verdict": "too few" if result.inconclusive else result.verdict,
     }
 

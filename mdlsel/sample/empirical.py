@@ -70,7 +70,7 @@ class Empirical:
     def share_below(self, x: Real) -> Array:
         return self._share(x, np.searchsorted(self.x, x, "left"))
 
-    def _share(self, x: Real, passed: Array) -> Array:
+    def _share(self, x: Real, passed: Real) -> Array:
         spread = self.spread[np.minimum(passed, len(self.x) - 1)]
         return (
             np.where(spread, np.interp(x, self.x, self.cdf), self._from_zero[passed])
