@@ -21,8 +21,9 @@ from mdlsel.fitting.likelihood import log_likelihood
 from mdlsel.sample.sample import Sample
 
 __all__ = ["Model0", "fit_model0"]
-CUT = 0.1
-TE = 0.3
+#: The law averages over references by this power of their posterior, and leaves out those below this share of the best.
+_TEMPERING = 0.3
+_LEAST_SHARE = 0.1
 
 
 @ignoring_overflow()
@@ -43,8 +44,8 @@ def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "au
     discrete = is_counts(sample) or (bool(references) and references[0].fit.law.discrete)
     found = search(Builder(smoothed, criterion, discrete), references, benchmark, allows)
     evidences = np.array([each.evidence for each in found])
-    shares = np.exp(TE * (evidences - evidences[0]))
-    shares = shares[shares >= CUT]
+    shares = np.exp(_TEMPERING * (evidences - evidences[0]))
+    shares = shares[shares >= _LEAST_SHARE]
     kept = found[: len(shares)]
     law = Model0(mix(shares, [each.population for each in kept]), _description(kept))
     loglik = log_likelihood(law, sample.fine)

@@ -16,6 +16,8 @@ from mdlsel.sample.cells import Cells
 
 NODES = 257
 _REACH = 7.5
+#: The levels over which a tilt's last slope is measured, its limit, and how far down the density is followed.
+_SLOPE_SPAN, _STEEPEST, _FARTHEST = 1.5, 4.0, 280.0
 
 
 def _normal_scores() -> Array:
@@ -105,3 +107,23 @@ def _narrow_shares(low: Array, high: Array, w: Array) -> Array:
     low, high = np.clip(low, -reach, reach), np.clip(high, -reach, reach)
     owner, z, p = _pieces(low, np.maximum(high, low + 1e-12))
     return _point_shares(z, w[owner] * p / np.bincount(owner, p)[owner])
+
+
+def continued(tilt: Array, rows: Tally) -> tuple[Array, Array]:
+    """Knots and a tilt that, where it falls over the outermost rows, keeps falling beyond them.
+
+    The bases level off far out. That would give light-tailed data their reference's tail, and its infinite moments.
+    """
+    occupied = LEVELS[rows.completed(rows.base) > 0]
+    ends = []
+    for side, last in ((-1, occupied[0]), (1, occupied[-1])):
+        inner, outer = np.interp([last - side * _SLOPE_SPAN, last], LEVELS, tilt)
+        rate = float(np.clip((inner - outer) / _SLOPE_SPAN, 0, _STEEPEST))
+        beyond = side * (LEVELS - last)
+        if rate:
+            tilt = np.where(beyond > 0, np.minimum(tilt, outer - rate * beyond), tilt)
+        height = tilt[-1 if side > 0 else 0]
+        reach = max(_FARTHEST - LEVELS[-1] + height, 1) / (1 + rate)
+        ends.append((side * (LEVELS[-1] + reach), height - rate * reach))
+    (first, first_height), (last, last_height) = ends
+    return np.concatenate([[first], LEVELS, [last]]), np.concatenate([[first_height], tilt, [last_height]])

@@ -58,7 +58,7 @@ class Model0(Distribution):
 
 def is_counts(sample: Sample) -> bool:
     """Whether the values are whole numbers that are too few to pass for rounded amounts."""
-    return sample.whole and sample.step == 1 and sample.spread < 10
+    return sample.whole and sample.step == 1 and sample.spread < 10 and not sample.censored
 
 
 def neighbourhood(law: Distribution, cells: Cells) -> Neighbourhood:

@@ -11,8 +11,7 @@ import numpy as np
 
 from mdlsel.arrays import Array
 from mdlsel.benchmark import local
-from mdlsel.benchmark.dual import Tally
-from mdlsel.benchmark.grid import LEVELS, tally
+from mdlsel.benchmark.grid import continued, tally
 from mdlsel.benchmark.members import BACKGROUND, PROBE, SMOOTH, Member, Setting, sequence
 from mdlsel.benchmark.references import Builder, Reference
 from mdlsel.benchmark.scores import NO_SCORES, scores_on_grid
@@ -20,18 +19,15 @@ from mdlsel.benchmark.warp import Warped
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.special import LN2, logsumexp
 from mdlsel.fitting.fit import Coded
+from mdlsel.messages import MdlselError
 
 #: The prior shares of the member with one local feature, and of each of the three kinds with several.
 ONE_FEATURE = 0.42
 GROWN = 0.015
 MOST_STAGES = 3
-MOST_REFERENCES = 2
-BEHIND = 12
-FITS = 0.01
-FITREFS = 1
-_SLOPE_SPAN = 1.5
-_STEEPEST = 4.0
-_FARTHEST = 280.0
+#: A reference that is this many nats behind, and so many more for each row, is taken no further.
+_BEHIND = 12
+_BEHIND_A_ROW = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +56,7 @@ class Tilted:
         """Tilt this law by the members of a list."""
         members = _members(setting) if benchmark == "auto" else [max(sequence(benchmark, setting), key=_worth)]
         tilt, k = _averaged(setting, members)
-        law = Warped(self.law, *_continued(tilt, setting.tally))
+        law = Warped(self.law, *continued(tilt, setting.tally))
         worth = float(logsumexp(np.array([each.worth for each in members])))
         low, high = self.edge_ratios + law.log_ratio(np.array([-4.0, 4.0]))
         names = (*self.names, max(members, key=_worth).name)
@@ -87,15 +83,14 @@ def search(
     other = [coded for coded, single in zip(candidates, is_single, strict=True) if single != is_single[0]][:1]
     others = prepared([*map(builder.from_candidate, other), *builder.from_anchors()])
     promise = [reference.evidence + _promise(setting) for reference, setting in others]
-    # A candidate that shows no misfit is hard to catch up with.
+    # The probe misses sharp features, which count most where the candidate shows a misfit.
     fits = bool(found) and found[0].worth < 0
-    for i in np.argsort(-np.array(promise), kind="stable")[: FITREFS if fits else MOST_REFERENCES]:
-        if promise[i] < max(promise) - BEHIND - 0.01 * builder.sample.n:
-            break
-        slack = BEHIND + (FITS if fits else 0.1) * builder.sample.n
-        if found and promise[i] < max(each.evidence for each in found) - slack:
-            break
-        found.append(tilted(*others[i]))
+    slack = _BEHIND + _BEHIND_A_ROW * builder.sample.n
+    needed = max([max(promise, default=0) - slack, *(each.evidence - slack * (1 if fits else 4) for each in found)])
+    ranked = np.argsort(-np.array(promise), kind="stable")[: 1 if fits else 2]
+    found += [tilted(*others[i]) for i in ranked if promise[i] >= needed]
+    if not found:
+        raise MdlselError("the resolution is finer than numbers of this size can hold: use --resolution 0")
     found.sort(key=lambda each: -each.evidence)
     if benchmark != "auto":
         return found[:1]
@@ -150,26 +145,6 @@ def _averaged(setting: Setting, members: Sequence[Member]) -> tuple[Array, float
     tilts = np.array([members[i].tilt - setting.tally.tilted(members[i].tilt)[1] for i in kept])
     k = float(np.exp(log_shares) @ [members[i].k for i in kept])
     return logsumexp(tilts + log_shares[:, None]), k
-
-
-def _continued(tilt: Array, rows: Tally) -> tuple[Array, Array]:
-    """Knots and a tilt that, where it falls over the outermost rows, keeps falling beyond them.
-
-    The bases level off far out. That would give light-tailed data their reference's tail, and its infinite moments.
-    """
-    occupied = LEVELS[rows.completed(rows.base) > 0]
-    ends = []
-    for side, last in ((-1, occupied[0]), (1, occupied[-1])):
-        inner, outer = np.interp([last - side * _SLOPE_SPAN, last], LEVELS, tilt)
-        rate = float(np.clip((inner - outer) / _SLOPE_SPAN, 0, _STEEPEST))
-        beyond = side * (LEVELS - last)
-        if rate:
-            tilt = np.where(beyond > 0, np.minimum(tilt, outer - rate * beyond), tilt)
-        height = tilt[-1 if side > 0 else 0]
-        reach = max(_FARTHEST - LEVELS[-1] + height, 1) / (1 + rate)
-        ends.append((side * (LEVELS[-1] + reach), height - rate * reach))
-    (first, first_height), (last, last_height) = ends
-    return np.concatenate([[first], LEVELS, [last]]), np.concatenate([[first_height], tilt, [last_height]])
 
 
 def _refined(tilted: Tilted, criterion: str) -> Tilted:
