@@ -94,3 +94,23 @@ def test_a_cluster_takes_the_same_path(cluster):
     with Workers(1, cluster) as workers:
         assert os.getpid() not in set(workers.map(lambda _: os.getpid(), range(4), lost))
         assert list(workers.map(square, [0, 1, "fatal", 3], lost)) == [0, 1, "lost fatal", 9]
+
+
+def test_a_cluster_that_loses_its_workers_ends_the_run_and_names_the_sample(cli, monkeypatch):
+    from distributed import LocalCluster
+
+    from mdlsel.batch import workers
+
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **settings) as cluster:
+        connect = Workers._connect
+
+        def connect_and_lose(self, address):
+            connect(self, address)
+            cluster.sync(cluster.workers[0].close)
+            monkeypatch.setattr(workers, "_PATIENCE", 0.2)
+
+        monkeypatch.setattr(Workers, "_connect", connect_and_lose)
+        result = cli("select", "sample_data/engel.csv", "--scheduler", cluster.scheduler_address)
+    assert result.exit_code == 2
+    assert "no worker" in result.stderr and "sample_data/engel.csv: income" in result.stderr

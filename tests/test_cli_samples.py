@@ -103,6 +103,7 @@ def test_options_settle_an_ambiguous_file(cli):
         ("4,1,1,9", "-c x --weights w --event w", "named twice"),
         ("4,1,1,9", "-c x --serial --weights w", "--serial needs plain rows"),
         ("4,1,1,9", "--interval x,r --event e", "use one"),
+        ("4,1,1,9", "-c x --weights=", "--weights takes the name of a column"),
         ("4,1,1,9", "--interval x", "two columns"),
         ("4,1,1,9", "-c x --save data.csv", "is being read"),
         ("4,1,1,9", "-c x --save none/m.json", "folder does not exist"),

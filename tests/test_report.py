@@ -99,6 +99,11 @@ def test_the_csv_form_has_the_numbers_of_the_json(cli):
     assert [(row["column"], row["model"], float(row["total_bits"])) for row in rows] == models
 
 
+def test_a_curve_is_a_table_too(cli):
+    text = cli("resolvability", "--truth", "poisson(mean=3)", "-f", "poisson", "-n", "10,100", "--csv").stdout
+    assert [row["n"] for row in csv.DictReader(io.StringIO(text))] == ["10", "100"]
+
+
 def test_many_samples_take_a_row_each(cli):
     lines = cli(
         "select", "sample_data/grunfeld.csv", "-c", "invest", "--by", "firm", "-f", "normal"

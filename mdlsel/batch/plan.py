@@ -33,6 +33,9 @@ class Request:
     reading: Reading = field(default_factory=Reading)
 
     def __post_init__(self) -> None:
+        for part in ("by", "weights", "event"):
+            if getattr(self, part) == "":  # as from a shell variable that is not set
+                raise MdlselError(f"--{part} takes the name of a column")
         parts = {name: bool(getattr(self, name)) for name in ("weights", "event", "interval", "given", "joint")}
         check_together(**parts, serial=self.reading.serial)
         if len(self.interval) not in (0, 2):

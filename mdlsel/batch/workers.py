@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -20,6 +21,12 @@ Result = TypeVar("Result")
 
 #: Items that are handed out ahead for each worker, so that one slow item doesn't idle the rest.
 _AHEAD = 8
+#: The seconds to wait for a cluster's scheduler, or for a worker.
+_PATIENCE = 30
+
+
+class ClusterLost(Exception):
+    """No further item can be done."""
 
 
 def usable_cores() -> int:
@@ -76,17 +83,35 @@ class Workers:
         lost: Callable[[Item], Result],
     ) -> Result:
         item, future = pending.popleft()
-        if not isinstance(future.exception(), self._death):
+        if not self._died(future):
             return future.result()
         # A death fails all that a pool holds. Run alone, the item shows whether it was the cause.
-        for _, other in pending:
-            other.exception()
-        alone = self._submit(function, item)
-        died = isinstance(alone.exception(), self._death)
-        for index, (later, other) in enumerate(list(pending)):
-            if isinstance(other.exception(), self._death):
-                pending[index] = later, self._submit(function, later)
+        failed = [index for index, (_, other) in enumerate(pending) if self._died(other)]
+        died = self._died(alone := self._submit(function, item))
+        for index in failed:
+            pending[index] = pending[index][0], self._submit(function, pending[index][0])
         return lost(item) if died else alone.result()
+
+    def _died(self, future: Future[Result]) -> bool:
+        """Wait for a result, and tell whether its worker died instead."""
+        from concurrent.futures import CancelledError, wait
+
+        while self._client and not wait([future], timeout=1).done:
+            self._await_workers()
+        if future.cancelled() or isinstance(future.exception(), CancelledError):
+            raise ClusterLost("the scheduler has dropped the work")
+        return isinstance(future.exception(), self._death)
+
+    def _await_workers(self) -> None:
+        """A scheduler without workers would keep its tasks for ever."""
+        try:
+            if self._client.status != "running":
+                raise ConnectionError
+            self._client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise ClusterLost(f"the cluster has had no worker for {_PATIENCE} seconds") from None
+        except OSError:
+            raise ClusterLost("the connection to the scheduler was lost") from None
 
     def _submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
         from concurrent.futures import BrokenExecutor
@@ -121,10 +146,11 @@ class Workers:
             from distributed import Client, KilledWorker
         except ImportError:
             raise MdlselError("--scheduler needs Dask: pip install 'mdlsel[dask]'") from None
+        warnings.filterwarnings("ignore", "Sending large graph")  # a sample's rows are meant to travel with its task
         try:
-            self._client = Client(address, set_as_default=False)
-            self._client.wait_for_workers(1, timeout=60)
-        except (OSError, ValueError) as error:
+            self._client = Client(address, timeout=_PATIENCE, set_as_default=False)
+            self._await_workers()
+        except (OSError, ValueError, ClusterLost) as error:
             raise MdlselError(f"the scheduler at {address} can't be used: {error}") from None
         self._executor, self._death = self._client.get_executor(pure=False), KilledWorker
         self._jobs = sum(self._client.nthreads().values())

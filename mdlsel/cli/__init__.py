@@ -49,6 +49,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         with _exit_codes():
+            if sys.stdout is None:
+                raise MdlselError("standard output is closed")
             super().invoke(ctx)
             sys.stdout.flush()
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mdlsel.messages import Note
 from mdlsel.report.text import notes_block, title_of
 
 if TYPE_CHECKING:
@@ -56,10 +57,17 @@ def _print_csv(outputs: Iterator[Output]) -> None:
     from mdlsel.tables.writing import write_table
 
     def batches() -> Iterator[dict[str, Any]]:
+        names: list[str] = []
         for output in outputs:
-            rows = len(next(iter(output.body.values())))
-            if output.notes:
-                click.echo(notes_block(output.notes, title_of(*output.origin)), err=True)
-            yield {key: [name] * rows for key, name in output.origin._asdict().items()} | output.body
+            columns, notes = output.body, output.notes
+            names, rows = names or list(columns), len(next(iter(columns.values())))
+            if more := ", ".join(name for name in columns if name not in names):
+                notes += (Note("columns", f"the header has no place for {more}: run this sample alone"),)
+            if notes:
+                click.echo(notes_block(notes, title_of(*output.origin)), err=True)
+            # A table may have a column of such a name itself.
+            place = {f"sample_{key}" if key in names else key: name for key, name in output.origin._asdict().items()}
+            cells = {name: columns.get(name, [None] * rows) for name in names}
+            yield {key: [name] * rows for key, name in place.items()} | cells
 
     write_table("-", batches())

@@ -21,7 +21,7 @@ if sys.platform != "win32":
 
 class Progress:
     def __init__(self) -> None:
-        self._done = self._total = 0
+        self.done = self._total = 0
         #: A label and the share that is done, if that is known. None hides the bar.
         self._state: tuple[str, float | None] | None = None
         self._bar: Any = None
@@ -48,12 +48,12 @@ class Progress:
 
     def expect(self, samples: int) -> None:
         self._total = samples
-        if self._done >= samples:
+        if self.done >= samples:
             self._state = None
         elif samples == 1:
             self._draw("Fitting", None)
         else:
-            self._draw(f"Fitting {self._done + 1:,} of {samples:,}", self._done / samples)
+            self._draw(f"Fitting {self.done + 1:,} of {samples:,}", self.done / samples)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -61,7 +61,7 @@ class Progress:
         with _TERMINAL:
             self._hide()
         yield
-        self._done += 1
+        self.done += 1
         self.expect(self._total)
 
     def _hide(self) -> None:

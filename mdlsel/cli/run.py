@@ -16,7 +16,7 @@ from mdlsel.batch.files import tasks_of, told_once
 from mdlsel.batch.job import Job, Origin
 from mdlsel.batch.plan import Request
 from mdlsel.batch.task import Form, Output, Task, View, perform
-from mdlsel.batch.workers import Workers, usable_cores
+from mdlsel.batch.workers import ClusterLost, Workers, usable_cores
 from mdlsel.cli import DONE, FAILED, POOR, complain, drop_output
 from mdlsel.cli.printing import print_outputs
 from mdlsel.cli.progress import Progress
@@ -46,7 +46,7 @@ class Run:
     _status: int = DONE
     _origins: list[Origin] = field(default_factory=list)
     _entries: list[tuple[Origin, Any]] = field(default_factory=list)
-    _pictures: set[str] = field(default_factory=set)
+    _pictures: dict[str, str] = field(default_factory=dict)
 
     def finish(self) -> int:
         self._check()
@@ -62,6 +62,11 @@ class Run:
             drop_output()
             # A gate that was cut short has not passed, and neither has a run whose files were not written.
             return self._status or (FAILED if self.job.gate or self.save or self.plot else DONE)
+        except ClusterLost as error:
+            waiting = title_of(*self._origins[progress.done]) if progress.done < len(self._origins) else "the next file"
+            raise MdlselError(f"{error}; there are no results from {waiting} on") from None
+        if self._pictures:
+            click.echo(f"Note: each sample has a picture of its own, such as {min(self._pictures.values())}", err=True)
         if self.save and self._entries:
             from mdlsel.store import write
 
@@ -131,8 +136,7 @@ class Run:
             name = re.sub(r"\W+", "-", "-".join(filter(None, [source, origin.column, origin.group])))[:48].strip("-")
             if not name or name.casefold() in self._pictures:
                 name += f".{len(self._pictures) + 1}"
-            self._pictures.add(name.casefold())
-            target = f"{stem}-{name}{extension}"
+            target = self._pictures[name.casefold()] = f"{stem}-{name}{extension}"
         with replacing(target) as file:
             file.write(picture)
 

@@ -76,18 +76,12 @@ def answer(ranking: Ranking) -> str:
         ending = "neither a mixture nor model 0 beats it" if mixtures else "model 0 does not beat it"
         return f"{sure}; {', and '.join([*error, ending])}."
     sure = f"The best single family is {describe(family)}"
-    if sum(model.kind == "family" for model in ranking.models) > 1:
-        sure += f", with probability {probability(family_share(ranking))} among single families"
+    if len(bits := [model.total_bits for model in ranking.models if model.kind == "family"]) > 1:
+        sure += f", with probability {probability(posteriors(bits)[0])} among single families"
     lead = family.total_bits - best.total_bits
     winner = "model 0, the flexible benchmark," if best.kind == "model0" else best.name
     ending = f"but {winner} beats it by {number(lead, 3)} bits ({number(lead / ranking.data['n'], 2)} a value)"
     return f"{sure}; {', '.join([*error, ending])}."
-
-
-def family_share(ranking: Ranking) -> float | None:
-    """The best single family's probability, given that one of the single families is right."""
-    bits = [model.total_bits for model in ranking.models if model.kind == "family"]
-    return float(posteriors(bits)[0]) if bits else None
 
 
 def _points(error: float) -> str:
@@ -143,7 +137,7 @@ def ranking_brief(ranking: Ranking) -> dict[str, str]:
     return {
         "Rows": number(ranking.data["n"]),
         "Best family": _name(family),
-        "Prob.": probability(family_share(ranking)),
+        "Prob.": probability(family.posterior),
         "Error": _percent(family.max_cdf_error),
         "Verdict": "mixture" if beaten else ranking.verdict,
     }

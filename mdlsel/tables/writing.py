@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import chain
+from numbers import Real
 from typing import IO, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from mdlsel.messages import MdlselError
 
-Values = NDArray[Any] | Sequence[str]
+Values = NDArray[Any] | Sequence[Any]
 
 _SLICE_ROWS = 1 << 15
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\r\n"}
@@ -128,6 +129,8 @@ def _record_batches(batches: Iterable[Mapping[str, Values]], spreadsheet: bool) 
 
 def _array(values: Values, spreadsheet: bool) -> pa.Array:
     """Built from buffers, as `pa.array` imports pandas."""
+    if not isinstance(values, np.ndarray) and isinstance(next((v for v in values if v is not None), None), Real):
+        values = np.array([np.nan if value is None else value for value in values])
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         kind = values.dtype.kind
         data = np.ascontiguousarray(values, np.float64 if kind == "f" else np.uint64 if kind == "u" else np.int64)
