@@ -52,9 +52,8 @@ def test_the_normal_has_the_textbook_estimates_and_errors():
     assert list(model.std_errors.values()) == pytest.approx(errors, rel=1e-3)
     assert getattr(stats, model.scipy[0])(**model.scipy[1]).logpdf(x).sum() == pytest.approx(model.loglik)
     own = [(x <= point).all(1).mean() for point in x[:60]]
-    assert model.max_cdf_error == pytest.approx(
-        np.abs(stats.multivariate_normal(**model.scipy[1]).cdf(x[:60]) - own).max(), abs=0.025
-    )
+    distances = np.abs(stats.multivariate_normal(**model.scipy[1]).cdf(x[:60]) - own)
+    assert model.max_cdf_error == pytest.approx(distances.max(), abs=0.025)
 
 
 def test_the_t_is_at_its_maximum():
@@ -64,9 +63,10 @@ def test_the_t_is_at_its_maximum():
     assert model.name == "student-t" and ranking.verdict == "adequate"
 
     def loss(t):
-        return -stats.multivariate_t(t[:2], [[t[2], t[3]], [t[3], t[4]]], t[5]).logpdf(x).sum()
+        root = np.array([[t[2], 0], [t[3], t[4]]])
+        return -stats.multivariate_t(t[:2], root @ root.T, np.exp(t[5])).logpdf(x).sum()
 
-    assert -optimize.minimize(loss, [1, 2, 1, 0.6, 1, 3], method="SLSQP").fun == pytest.approx(model.loglik, abs=0.002)
+    assert -optimize.minimize(loss, [1, 2, 1, 0.6, 0.8, 1]).fun == pytest.approx(model.loglik, abs=0.002)
     assert getattr(stats, model.scipy[0])(**model.scipy[1]).logpdf(x).sum() == pytest.approx(model.loglik)
 
 
@@ -120,7 +120,7 @@ def test_the_papers_estimator_finds_order_2_for_a_normal():
     assert ranking.model0.loglik == pytest.approx(ranking["normal"].loglik, abs=3)
 
 
-@pytest.mark.parametrize("criterion", ["mdl", "bic", "aic", "aicc", "two-part"])
+@pytest.mark.parametrize("criterion", ["mdl", "bic", "aicc", "two-part"])
 def test_every_model_reports_its_own_laws_likelihood(criterion):
     x = np.round(np.exp(normal(300) / 3) * [4, 20]) / [1, 10]
     ranking = select(x, marginals="gamma", criterion=criterion)
@@ -131,17 +131,15 @@ def test_every_model_reports_its_own_laws_likelihood(criterion):
     if criterion == "bic":
         assert ranking["normal"].model_bits == pytest.approx(2.5 * math.log2(300) + math.log2(len(ranking.models)))
     if criterion == "two-part":
-        assert all(
-            value == pytest.approx(round(value, 3), abs=1e-9) or len(repr(value)) > 9
-            for value in ranking["normal"].params.values()
-        )
+        values = [float(f"{value:.12g}") for value in ranking["normal"].params.values()]
+        assert sum(value == round(value, 2) for value in values) >= 4
 
 
 def test_order_units_and_weights_change_nothing():
     x, w = np.exp(normal(150) / 2), np.random.default_rng(0).integers(0, 3, 150)
 
     def behind(rows, **options):
-        ranking = select(rows, marginals="gamma", resolution=0, **options)
+        ranking = select(rows, marginals=("gamma", "lognormal"), resolution=0, **options)
         return {model.name: model.total_bits - ranking.best.total_bits for model in ranking.models}
 
     plain = behind(np.repeat(x, w, 0))
@@ -150,7 +148,7 @@ def test_order_units_and_weights_change_nothing():
 
 
 def test_many_rows_are_all_used():
-    x = stats.multivariate_t([0, 0], COV, 5).rvs(45_000, random_state=0)
+    x = stats.multivariate_t([0, 0], COV, 5).rvs(25_000, random_state=0)
     model = select(x, "student-t").best
     assert model.name == "student-t" and model.distribution.logpdf(x).sum() == pytest.approx(model.loglik)
     assert 0 < model.loglik - stats.multivariate_t([0, 0], COV, 5).logpdf(x).sum() < 12

@@ -1,5 +1,6 @@
 """--joint as a user meets it: the subcommands, saved models, the plot and the Python API."""
 
+import csv
 import io
 import json
 from pathlib import Path
@@ -11,6 +12,7 @@ from scipy import stats
 import mdlsel
 
 FIXTURE = Path(__file__).parent / "fixtures" / "joint.json"
+TEXTS = ("source", "column", "group")
 JOINT = ("rows.csv", "--joint", "y,x", "--marginal", "logistic")
 
 
@@ -25,7 +27,9 @@ def rows(cli):
 
 
 def table(text):
-    return np.genfromtxt(io.StringIO(text), delimiter=",", names=True)
+    headings, *lines = csv.reader(io.StringIO(text))
+    columns = zip(headings, zip(*lines, strict=True), strict=True)
+    return {name: np.array([float(c or "nan") for c in cells]) for name, cells in columns if name not in TEXTS}
 
 
 def test_the_record_has_the_keys_of_one_column(cli, rows):
@@ -75,7 +79,7 @@ def test_model_0_follows_the_bend_and_survives_a_file(cli, rows):
 def test_the_grid_and_the_plot(cli, rows):
     pytest.importorskip("matplotlib")
     grid = table(cli("estimate", *JOINT, "--grid", "30", "--plot", "p.svg").stdout)
-    assert len(grid) == 900
+    assert len(grid["pdf"]) == 900
     assert grid["pdf"].sum() * np.ptp(rows, axis=0).prod() / 29**2 == pytest.approx(1, abs=0.05)
     assert "mean of x given y" in Path("p.svg").read_text()
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special as sp
 
-from mdlsel.coding.criteria import parameter_bits
+from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.engine.candidates import LEAST_GAIN
 from mdlsel.engine.joint_rows import Prepared
 from mdlsel.engine.ranking import Model, Skipped
@@ -214,25 +214,38 @@ class Field:
             return "its marginals are all normal, so it is the same law as normal"
         return None
 
+    def _mixture(self, kind: str, start: Kernel, beat: float) -> Coded:
+        name = f"{kind}-{len(start.weights)}"
+        layout = Layout(self._rows, len(start.weights), kind == TIED)
+        fitted = fit_kernel(layout, start, -math.inf if name in self._named else beat)
+        self.fits[name] = _candidate(name, fitted, self._criterion)
+        return self.fits[name].coded
+
+    def _leader(self, kind: str) -> Coded | None:
+        """The law that a mixture has to beat. A kind that is named need only beat itself."""
+        rivals = (fit.coded for name, fit in self.fits.items() if kind not in self._named or kind_of(name) == kind)
+        return min(rivals, key=lambda each: each.total_bits, default=None)
+
     def _grow(self, kind: str) -> None:
-        """Add components until two in a row bring no gain, or the mixture clearly won't catch up."""
+        """Add components until two in a row bring no gain, or the mixture clearly won't catch up.
+
+        Where a fit is costly, each size stays as EM left it, and only the best is taken to its maximum.
+        """
         wanted = max((int(name.rpartition("-")[2]) for name in self._named if name.startswith(f"{kind}-")), default=0)
-        lengths, size = [self.fits["normal"].coded.total_bits if "normal" in self.fits else math.inf], 1
+        lengths = [self.fits["normal"].coded.total_bits if "normal" in self.fits else math.inf]
         try:
             for start in mixture_starts(self._rows, kind == TIED):
-                name = f"{kind}-{size + 1}"
-                rivals = [fit.coded for fit in self.fits.values()]
-                rivals = [each for each in rivals if kind not in self._named or kind_of(each.name) == kind]
-                leader = min(rivals, key=lambda each: each.total_bits, default=None)
-                beat = leader.loglik if leader and name not in self._named else -math.inf
-                fitted = fit_kernel(Layout(self._rows, size + 1, kind == TIED), start, beat)
-                self.fits[name] = _candidate(name, fitted, self._criterion)
-                size += 1
-                lengths.append(self.fits[name].coded.total_bits)
+                lengths.append(self._mixture(kind, start, math.inf).total_bits)
+                leader = self._leader(kind)
                 behind, gain = lengths[-1] - (leader.total_bits if leader else math.inf), lengths[-2] - lengths[-1]
                 stalled = min(lengths) < min(lengths[-2:]) or behind > _HOPELESS_BITS + 3 * max(gain, 0)
-                if stalled and size >= wanted:
-                    return
+                if stalled and len(lengths) >= wanted:
+                    break
         except Unfit as reason:
-            for larger in range(size + 1, max(wanted, size + 1) + 1):
-                self.skipped[f"{kind}-{larger}"] = str(reason)
+            for size in range(len(lengths) + 1, max(wanted, len(lengths) + 1) + 1):
+                self.skipped[f"{kind}-{size}"] = str(reason)
+        best = self.fits.get(f"{kind}-{np.argmin([math.inf, *lengths[1:]]) + 1}")
+        if best and best.fitted and not best.fitted.converged and (leader := self._leader(kind)):
+            with contextlib.suppress(Unfit):
+                behind = best.coded.total_bits - leader.total_bits
+                self._mixture(kind, best.fitted.kernel, best.coded.loglik + behind * LN2)

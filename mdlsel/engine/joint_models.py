@@ -21,7 +21,7 @@ from mdlsel.joint.model import Joint
 from mdlsel.joint.model0 import Coded, Moments
 
 _PROBES = 96
-_CHECKED_ROWS = 200_000
+_CHECKED_ROWS = 100_000
 
 
 class Reporter:
@@ -169,11 +169,15 @@ def misfits(moments: Moments, names: Sequence[str]) -> tuple[Misfit, ...]:
     return tuple(found.values())[:3]
 
 
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def _in_words(degrees: dict[str, int], score: float, earlier: Sequence[str]) -> str:
     """Each column is seen given those before it, so the last one of a term is the one whose law is wrong."""
     *others, (name, degree) = degrees.items()
     if not others:
-        subject = name + (f", given {' and '.join(earlier)}," if earlier else "")
+        subject = name + (f" given {_listed(earlier)}" if earlier else "")
         more, side = "more" if score > 0 else "less", "right" if score > 0 else "left"
         faults = {
             1: f"lies {'higher' if score > 0 else 'lower'}",
@@ -185,4 +189,4 @@ def _in_words(degrees: dict[str, int], score: float, earlier: Sequence[str]) -> 
     feature = {1: "centre", 2: "spread", 3: "skewness"}.get(degree, "shape")
     verb = "bends" if degree == 1 and len(others) == 1 and others[0][1] > 1 else "changes"
     together = " together" * (len(others) > 1)
-    return f"the {feature} of {name} {verb} with {' and '.join(dict(others))}{together} in a way that the model misses"
+    return f"the {feature} of {name} {verb} with {_listed(list(dict(others)))}{together} in a way that the model misses"

@@ -20,7 +20,9 @@ from mdlsel.joint.rows import Rows, thin
 #: The rows on which the information is found, and on which a fit to more rows starts.
 _SOME_ROWS = 20_000
 #: The points, over all rows, components and steps, that one search may visit.
-_WORK = 2e7
+_WORK = 3e6
+#: A search that visits fewer points in a step always runs to its end.
+_CHEAP = 10_000
 _CLOSE = 1e-4
 
 
@@ -94,7 +96,7 @@ def fit_kernel(layout: Layout, start: Kernel, beat: float = -math.inf, placed: P
     if checked is None:
         raise Unfit("its correlation matrix is singular")
     start = checked
-    if some is not whole and (layout.components > 1 or layout.student):
+    if some is not whole and layout.student:
         start = _climb(layout, start, some, some, -math.inf, len(rows.w) / _SOME_ROWS)[0]
     kernel, loglik, information, converged = _climb(layout, start, whole, some, beat, _CLOSE)
     if loglik == -math.inf:
@@ -115,7 +117,7 @@ def _climb(
     layout: Layout, kernel: Kernel, target: Target, some: Target, beat: float, close: float
 ) -> tuple[Kernel, float, Array, bool]:
     points = target.points(kernel)
-    loglik, steps = target.loglik(kernel), int(np.clip(_WORK / points, 3, 60))
+    loglik, steps = target.loglik(kernel), int(np.clip(_WORK / points, 4, 60))
     for step in range(steps + 1):
         score, complete, hidden = layout.slopes(kernel, some.place(kernel).boxes, some.w)
         if not (np.isfinite(complete).all() and np.isfinite(hidden).all()):
@@ -127,14 +129,14 @@ def _climb(
         seen, axes = np.linalg.eigh(np.eye(layout.k) - root.T @ hidden @ root)
         root, information = root @ axes, complete - hidden
         if target is not some:
-            if loglik + 3 * layout.k * len(target.w) / len(some.w) < beat:
+            if loglik + 5 * layout.k * len(target.w) / len(some.w) < beat:
                 return kernel, loglik, information, False
             score = layout.slopes(kernel, target.place(kernel).boxes, target.w, curved=False)[0]
         slope = score @ root
         promise = float(slope @ (slope / np.maximum(np.abs(seen), 0.01))) / 2
         if promise < close + 1e-8 * points or (layout.student and kernel.df == DF_LIMITS[1] and step > 3):
             return kernel, loglik, information, True
-        if step == steps or (points > 3e4 and loglik + 10 * promise + 10 < beat):
+        if step == steps or (points > _CHEAP and loglik + 10 * promise + 10 < beat):
             break
         for damping, length in ((0.002, 1), (0.03, 1), (0.2, 1), (1, 1), (1, 0.2), (1, 0.02)):
             trial = layout.kernel(t + np.clip(length * root @ (slope / np.maximum(np.abs(seen), damping)), -2, 2))

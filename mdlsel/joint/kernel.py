@@ -43,7 +43,7 @@ class Boxes(NamedTuple):
 
     def batches(self) -> Iterator[slice]:
         """Runs of rows whose nodes fit in a processor's cache, or at least in memory."""
-        size = 2**15 // 3 ** int((self.low != self.high).any(1).sum())
+        size = 2**14 // 3 ** int((self.low != self.high).any(1).sum())
         return (slice(start, start + size) for start in range(0, max(self.low.shape[1], 1), size))
 
 
@@ -176,6 +176,17 @@ class Paths:
     def append(self, z: Array, scale: Array) -> None:
         self.white = np.vstack([self.white, z * (scale / self._unit)])
 
+    def jump(self, x: Array) -> None:
+        """Pass all columns at once, where their values are exact."""
+        kernel, c, d, df = self._kernel, self._c, len(x), self.df
+        self.white = (np.linalg.inv(kernel.factors[c]) / kernel.sds[c]) @ (x - kernel.means[c, :, None])
+        q = np.einsum("ij,ij->j", self.white, self.white)
+        constant = d / 2 * math.log(2 * math.pi) + np.log(kernel.sds[c] * kernel.factors[c].diagonal()).sum()
+        if df < math.inf:
+            q = (df + d) * np.log1p(q / df)
+            constant -= math.lgamma((df + d) / 2) - math.lgamma(df / 2) - d / 2 * math.log(df / 2)
+        self.log_weight -= q / 2 + constant
+
     def advance(self, low: Array, high: Array, last: bool) -> None:
         """Pass the next column's cells. After the `last` only the weights are needed."""
         kernel, c, j, df = self._kernel, self._c, len(self.white), self.df
@@ -213,6 +224,10 @@ class Walk:
     def through(kernel: Kernel, boxes: Boxes, points: bool = False) -> Walk:
         """With `points`, the paths end as weighted points within the boxes."""
         walk = Walk(kernel, boxes.low.shape[1])
+        if np.array_equal(*boxes):
+            for paths in walk.paths:
+                paths.jump(boxes.low)
+            return walk
         for j, (low, high) in enumerate(zip(*boxes, strict=True), 1):
             walk.advance(low, high, last=j == len(boxes.low) and not points)
         return walk

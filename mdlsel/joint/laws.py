@@ -48,14 +48,14 @@ class Marginal:
 
     def scores(self, x: Array, step: float) -> Scores:
         """At a step of 0, a count or a point mass still has a probability, and a range of scores."""
-        law, step = self.law, step or float(self.law.discrete)
-        x, back = np.unique(x, return_inverse=True)
-        cell = np.isin(x, list(law.atoms))
+        law, (x, back) = self.law, np.unique(x, return_inverse=True)
+        cell = np.isin(x, list(law.atoms)) | law.discrete
         low, log_p = self.score(x), law.log_density(x)
         high = low.copy()
         if step:
-            # Most cells are narrow, and CDFs are slow.
-            cell |= law.discrete | ~(np.abs(log_p + np.log(step) - normal_logpdf(low) + 55) < 50)
+            # CDFs are slow, so a cell whose scores span less than e^-5 is taken as a point, if it has a density.
+            log_span = log_p + np.log(step) - normal_logpdf(low)
+            cell |= ~((log_span < -5) & (log_span > -100))
             for value in law.atoms:
                 cell |= np.abs(x - value) <= step / 2
         if cell.any():

@@ -151,7 +151,8 @@ def best_tilt(
     first = best and best.search()
     if alone and first:
         return first
-    plain = [each.longer(2) for each in others]
+    # A special case of the candidate would win by being simpler, and that is no sign of misfit.
+    plain = [each.longer(2 + max(best.reference.bits - each.bits, 0) if best else 2) for each in others]
     found = [*plain, first.longer(1)] if first else list(plain)
     references = sorted([*(each.longer(1) for each in rivals), *plain], key=lambda each: each.total_bits)
     # Normals that patch a curved law can be a worse start than the one smooth copula that they beat.

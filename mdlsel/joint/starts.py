@@ -19,8 +19,6 @@ from mdlsel.joint.rows import Rows
 
 MOST_COMPONENTS = 12
 _FEW_ROWS, _MORE_ROWS = 1200, 8000
-#: A variance of less than this, in robust units, has collapsed onto repeated values.
-_COLLAPSED = 1e-13
 
 
 class _State(NamedTuple):
@@ -51,16 +49,18 @@ class _Em:
         sums = sums[..., 1:] / (sums[..., :1] + 1e-300)
         means, weights = sums[..., :d], counts / self.rows.n
         covariances = sums[..., d:].reshape(*counts.shape, d, d) - means[..., None] * means[..., None, :]
+        # The ridge outweighs the rounding error of that difference.
+        ridge = 1e-15 + 1e-14 * sums[..., d :: d + 1]
+        covariances += np.eye(d) * ridge[..., None]
         if self.tied:
             covariances[:] = (covariances * weights[..., None, None]).sum(1, keepdims=True)
-        # The ridge outweighs the rounding error of the difference above.
-        covariances += np.eye(d) * (_COLLAPSED / 100 + 1e-14 * sums[..., d :: d + 1, None])
+            ridge = (ridge * weights[..., None]).sum(1, keepdims=True)
         thin = 1 / np.linalg.inv(covariances).diagonal(axis1=2, axis2=3)
         covariances += np.eye(d) * np.maximum(2 * self.rounding - thin, 0)[..., None]
         # A few rows can lie close to a plane by chance, and would have any likelihood.
         fewest = 0.9 if self.tied or counts.shape[1] == 1 else 2 * d + 1
-        least = _COLLAPSED + 1e-13 * np.square(means)
-        sound = (counts >= fewest) & (np.maximum(thin, self.rounding) > least).all(2)
+        # A variance that is mostly ridge has collapsed onto repeated values.
+        sound = (counts >= fewest) & (np.maximum(thin, self.rounding) > 100 * ridge).all(2)
         covariances[~sound] = np.eye(d)
         return _State(weights, means, covariances, np.where(sound.all(1), 0.0, -np.inf))
 
