@@ -131,7 +131,9 @@ def words_near(centre: float, error: float, within: Range) -> list[Word]:
     if not abs(centre) < _LARGEST:
         return []
     if within in ("count", "integer"):
-        values = {float(round(centre) + offset) for offset in (-1, 0, 1)}
+        # A smaller number has a shorter word, and one nearby may make another parameter simple.
+        smaller = (centre / (1 + z * error / max(abs(centre), 1)) for z in (0.5, 1, 2, 3))
+        values = {float(round(value)) for value in (*smaller, *(centre + offset for offset in range(-2, 3)))}
     else:
         size, sign = abs(centre), math.copysign(1, centre)
         place = bisect_left(_SIMPLE_VALUES, size)

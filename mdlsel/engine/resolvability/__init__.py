@@ -102,16 +102,20 @@ def _traced(source: Source, settings: Settings, plan: Plan) -> Resolvability:
     for n in sorted({*decades, *sizes}):
         frontier.explore(n)
     # The default range goes on until a family that holds the truth has come out on top.
-    while not (plan.n or plan.simulate or source.rows) and sizes[-1] < _LARGEST_DEFAULT and _unsettled(frontier, sizes[-1]):
+    while (
+        not (plan.n or plan.simulate or source.rows)
+        and sizes[-1] < _LARGEST_DEFAULT
+        and _unsettled(frontier, sizes[-1])
+    ):
         sizes += (10 ** len(str(sizes[-1])),)
         frontier.explore(sizes[-1])
     for n in sizes:
         frontier.explore(n / 2, thorough=False)  # λ = 2 at n rows is λ = 1 at half as many
     accuracy = None
     if plan.accuracy:
-        rows = frontier.rows_for(plan.accuracy)
-        line = frontier.best(rows / 2) if rows else None
-        accuracy = Accuracy(plan.accuracy, rows, line.name if line else None)
+        needed = frontier.rows_for(plan.accuracy)
+        line = frontier.best(needed / 2) if needed else None
+        accuracy = Accuracy(plan.accuracy, needed, line.name if line else None)
     switches = frontier.switches(min(*sizes, USUAL_SIZES[0]), max(sizes))
     curve = []
     for n in sizes:

@@ -129,7 +129,7 @@ def _root_information(family: Family, values: dict[str, float], names: tuple[str
         if above.support() != below.support():
             raise MdlselError(f"{name} moves a bound of the support, where Jeffreys' prior fails: give it one value")
         scores.append((above.log_density(x) - below.log_density(x)) / (2 * step))
-    root = float(np.prod(np.abs(np.linalg.qr((np.array(scores) * np.sqrt(w)).T, mode="r").diagonal())))
+    root = float(np.prod(np.linalg.svd(np.array(scores) * np.sqrt(w), compute_uv=False)))
     if not 0 < root < math.inf or len(x) <= len(names):
         raise MdlselError(f"the Fisher information of {family.name} is zero or infinite within these ranges")
     return root

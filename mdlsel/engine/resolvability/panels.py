@@ -59,7 +59,7 @@ class Panels:
     def _scale(self, x: Array) -> Array:
         if math.isinf(self.low) and math.isinf(self.high):
             return np.arcsinh((x - self.median) / self.unit)
-        above = np.log(x - self.low) if math.isfinite(self.low) else 0.0
+        above = np.log(x - self.low) if math.isfinite(self.low) else np.zeros(x.shape)
         return above - (np.log(self.high - x) if math.isfinite(self.high) else 0.0)
 
     def _unscale(self, y: Array) -> tuple[Array, Array]:

@@ -27,14 +27,6 @@ def split_masses(law: Distribution) -> tuple[Distribution, dict[float, float]]:
     return law.base if isinstance(law, Truncated) else law, masses
 
 
-def numbers_of(law: Distribution) -> Array:
-    """A member's parameters. A mixture gives all its weights but the last, and then each component's parameters."""
-    if isinstance(law, Mixture):
-        return np.concatenate([law.weights[:-1], *map(numbers_of, law.parts)])
-    assert isinstance(law, Member)
-    return np.array(law.values)
-
-
 @dataclass(frozen=True, eq=False)
 class Form:
     """A family, or a mixture of several of its members."""
@@ -43,16 +35,18 @@ class Form:
     size: int
     #: The parameters that the user has set, which need no words.
     fixed: dict[str, float]
+    #: The component whose weight follows from the others. The word lists it last.
+    implied: int = 0
 
     @classmethod
     def of(cls, law: Distribution, fixed: dict[str, float]) -> Form:
         parts = law.parts if isinstance(law, Mixture) else (law,)
         assert isinstance(parts[0], Member)
-        return cls(parts[0].family, len(parts), fixed)
+        return cls(parts[0].family, len(parts), fixed, int(np.argmax(law.weights)) if isinstance(law, Mixture) else 0)
 
     @cached_property
     def family(self) -> Family:
-        """The formulas for batches of parameters, in the order of `numbers_of`."""
+        """The formulas for batches of parameters, of which a mixture's weights come first."""
         own, numbers = self.component, range(1, self.size + 1)
         if self.size == 1:
             return own
@@ -69,13 +63,14 @@ class Form:
             lower, upper = (mixed([pair[side] for pair in each], params) for side in (0, 1))
             return from_smaller(np.minimum(lower, upper), lower < upper)
 
-        kinds: dict[str, Kind] = {f"weight{i}": "probability" for i in numbers[:-1]}
+        kinds: dict[str, Kind] = {f"weight{i}": "probability" for i in numbers if i - 1 != self.implied}
         kinds |= {f"{name}{i}": kind for i in numbers for name, kind in own.params.items()}
         return Family(f"{own.name}-mixture-{self.size}", kinds, logpdf, tails, own.domain, parent=own)
 
     def _weights(self, params: Sequence[Real]) -> list[Real]:
         """A weight that isn't clearly positive is NaN: that is no mixture of this size."""
-        weights = [*params[: self.size - 1], 1 - sum(params[: self.size - 1])]
+        weights = list(params[: self.size - 1])
+        weights.insert(self.implied, 1 - sum(weights))
         return [np.where(weight > 1e-14, weight, np.nan) for weight in weights]
 
     def _parts(self, params: Sequence[Real]) -> list[Sequence[Real]]:
@@ -96,7 +91,8 @@ class Form:
         return tuple(within(self.family.params[name]) for name in self.free)
 
     def free_values(self, law: Distribution) -> Array:
-        return numbers_of(split_masses(law)[0])[[name in self.free for name in self.family.params]]
+        params = params_of(split_masses(law)[0])
+        return np.array([params[name] for name in self.free], dtype=float)
 
     def completed(self, values: Sequence[Real]) -> list[Real]:
         """All the parameters, from the free ones: numbers, or columns."""
@@ -108,11 +104,9 @@ class Form:
         params = self.completed(values)
         if self.size == 1:
             return self.component(*params)
-        weights = tuple(
-            round(float(weight), 15) if i == self.size else float(weight)
-            for i, weight in enumerate(self._weights(params), 1)
-        )
-        return Mixture(weights, tuple(self.component(*part) for part in self._parts(params)))
+        weights = list(map(float, self._weights(params)))
+        weights[self.implied] = round(weights[self.implied], 15)
+        return Mixture(tuple(weights), tuple(self.component(*part) for part in self._parts(params)))
 
 
 def params_of(law: Distribution) -> dict[str, float]:

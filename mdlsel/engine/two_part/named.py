@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,13 +12,15 @@ import numpy as np
 
 from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.coding.universal import integer_bits
-from mdlsel.coding.words import BORDER_BITS, spelled, word
+from mdlsel.coding.words import BORDER_BITS, Range, spelled, word
 from mdlsel.engine.two_part.forms import Form, params_of, split_masses
 from mdlsel.engine.two_part.rounding import Estimate, Rounding, straighten
 from mdlsel.families.composite import Mixture, Point, within
 from mdlsel.families.distribution import Distribution
-from mdlsel.fitting.fit import Fit
-from mdlsel.fitting.likelihood import Likelihood
+from mdlsel.families.fixing import fix
+from mdlsel.fitting.fit import Fit, Unfit
+from mdlsel.fitting.likelihood import Likelihood, log_likelihood
+from mdlsel.fitting.parametric import fit_family
 from mdlsel.sample.sample import Limits, Sample
 
 #: The covariance of a fit is carried over to its parameters by steps of this many standard errors.
@@ -53,7 +56,8 @@ class Masses:
             total = self.n * (np.log(rows) @ own + np.log1p(-rows.sum(1)) * (1 - own.sum()))
             return np.where(np.isnan(total), -np.inf, total)
 
-        return Estimate(own, ("probability",) * len(own), np.diag((self.n * own * (1 - own)) ** -0.5), loglik)
+        ranges: tuple[Range, ...] = ("probability",)
+        return Estimate(own, ranges * len(own), np.diag((self.n * own * (1 - own)) ** -0.5), loglik)
 
     def added(self, part: Description, weight: float) -> Description:
         if not self.weights:
@@ -73,7 +77,7 @@ class Masses:
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """The laws of one candidate near its fit. Their bits include the index, but not the word that says 'a candidate'."""
+    """The laws of one candidate near its fit. Their bits leave out the first word, which says 'not model 0'."""
 
     fit: Fit
     index_bits: float
@@ -94,20 +98,34 @@ class Named:
         family = self.fit.family
         return Form.of(split_masses(self.fit.law)[0], dict(family.fixed) if family else {})
 
+    def _straight(self, law: Distribution) -> Array:
+        return straighten(self.form.free_values(law), self.form.ranges)
+
+    def _deviations(self) -> Iterator[Array]:
+        """Directions of the straightened parameters, whose outer products add up to their covariance."""
+        if near := self.fit.near:
+            variances, axes = np.linalg.eigh(near.covariance)
+            middle = self._straight(near.law_at(near.centre))
+            for step in _PROBE * (axes * np.sqrt(np.maximum(variances, 0))).T:
+                for side in (step, -step):
+                    yield (self._straight(near.law_at(near.centre + side)) - middle) / (_PROBE * math.sqrt(2))
+        # The fit's covariance holds a number of trials fixed. A second fit shows how the rest move along with it.
+        form, own = self.form, split_masses(self.fit.law)[0]
+        for name, kind in zip(form.free, form.ranges, strict=True):
+            if kind == "count" and len(form.free) > 1:
+                more = math.floor(1.1 * self.fit.params[name]) + 1
+                with suppress(Unfit):
+                    other = fit_family(fix(form.component, {**form.fixed, name: more}), self.sample)
+                    drop = max(log_likelihood(own, self.sample.fine) - other.loglik, 0.01)
+                    yield (self._straight(other.law) - self._straight(own)) / math.sqrt(2 * drop)
+
     @cached_property
     @ignoring_overflow()
     def estimate(self) -> Estimate:
-        form, sample, near = self.form, self.sample, self.fit.near
+        form, sample = self.form, self.sample
         values = form.free_values(self.fit.law)
-        deviations = np.zeros((0, len(values)))
-        if near is not None and len(values):
-            variances, axes = np.linalg.eigh(near.covariance)
-            steps = _PROBE * (axes * np.sqrt(np.maximum(variances, 0))).T
-            moved = np.array([form.free_values(near.law_at(near.centre + step)) for step in (*steps, *-steps)])
-            middle = straighten(form.free_values(near.law_at(near.centre)), form.ranges)
-            deviations = np.nan_to_num(
-                (straighten(moved, form.ranges) - middle) / (_PROBE * math.sqrt(2)), posinf=0, neginf=0
-            )
+        deviations = np.array([np.zeros(len(values)), *(self._deviations() if len(values) else ())])
+        deviations[~np.isfinite(deviations)] = 0
         cells = sample.fine if form.family.kink else sample.medium if form.size > 1 else sample.coarse
         likelihood = Likelihood(form.family, cells, sample.spread)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from mdlsel.coding.words import Range, Word, word, words_near
 #: A word further than this many standard errors from the estimate moves the other parameters no further.
 _FARTHEST = 8.0
 _FEW_PARAMETERS = 5
+_LOGARITHMIC = ("positive", "count")
 
 
 class Rounding(NamedTuple):
@@ -44,9 +45,19 @@ class _Partial(NamedTuple):
 
 def straighten(values: Array, ranges: Sequence[Range]) -> Array:
     """The scale on which estimates are nearest to normal: logarithms of positive numbers, logits of probabilities."""
-    kinds = np.array(ranges)
-    logits = np.clip(sp.logit(values), -40, 40)
-    return np.where(kinds == "positive", np.log(values), np.where(kinds == "probability", logits, values))
+    logarithmic, probability = _masks(tuple(ranges))
+    logs = np.log(np.maximum(values, 1e-300))
+    return np.where(logarithmic, logs, np.where(probability, np.clip(sp.logit(values), -40, 40), values))
+
+
+def _bend(straight: Array, ranges: tuple[Range, ...]) -> Array:
+    logarithmic, probability = _masks(ranges)
+    return np.where(logarithmic, np.exp(straight), np.where(probability, sp.expit(straight), straight))
+
+
+@cache
+def _masks(ranges: tuple[Range, ...]) -> tuple[Array, Array]:
+    return np.isin(ranges, _LOGARITHMIC), np.isin(ranges, ["probability"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,18 +85,10 @@ class Estimate:
         orders = [np.roll(np.arange(d), -first) for first in range(d if d < _FEW_PARAMETERS else 1)]
         return [(order, np.linalg.cholesky(correlation[np.ix_(order, order)])) for order in orders]
 
-    @cached_property
-    def _masks(self) -> tuple[Array, Array]:
-        return np.array(self.ranges) == "positive", np.array(self.ranges) == "probability"
-
-    def _bent(self, straight: Array) -> Array:
-        positive, probability = self._masks
-        return np.where(positive, np.exp(straight), np.where(probability, sp.expit(straight), straight))
-
     def _words(self, i: int, value: float, error: float, weight: float, banned: tuple[int, float] | None) -> list[Word]:
         """`error` is on the straightened scale, at a weight of 1."""
         within = self.ranges[i]
-        slope = value if within == "positive" else value * (1 - value) if within == "probability" else 1.0
+        slope = value if within in _LOGARITHMIC else value * (1 - value) if within == "probability" else 1.0
         errors = {error * slope / math.sqrt(weight), error * slope / max(weight, math.sqrt(weight))}
         # The second is for a bound of the support, which is known to 1/n.
         found = {each for size in errors for each in words_near(float(value), size, within)}
@@ -123,7 +126,7 @@ class Estimate:
                 first = everything[int(totals.argmin())]
                 best = Rounding(tuple(first.values.tolist()), first.bits, float(totals.min()))
         best = best or self.exactly(self.values, weight)
-        if not best.total < math.inf or banned in enumerate(best.values):
+        if not best.total < math.inf or (banned and best.values[banned[0]] == banned[1]):
             return None
         return self._polished(best, weight, banned, rounds=3 if width > 1 else 0)
 
@@ -147,7 +150,7 @@ class Estimate:
             reach = _FARTHEST / math.sqrt(weight)
             straight, values = np.tile(partial.straight, (len(words), 1)), np.tile(partial.values, (len(words), 1))
             straight[:, open_] += np.clip(z, -reach, reach)[:, None] * slopes * self._errors[open_]
-            values[:, open_] = self._bent(straight)[:, open_]
+            values[:, open_] = _bend(straight, self.ranges)[:, open_]
             values[:, i] = chosen
             losses = partial.guessed_loss + weight * z * z / (2 * LN2)
             offers += [

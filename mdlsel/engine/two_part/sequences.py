@@ -1,6 +1,6 @@
 """Model 0 in the two-part code: a reference times exp(Σ θ·φ), with θ on a grid (Barron and Cover 1991, Case 3).
 
-The word names the reference, the basis φ, its dimension, the step 2^-j of the grid, and each θ as a whole number of steps.
+The word names the reference, the basis φ, its dimension, the grid's step 2^-j, and each θ in whole steps.
 """
 
 from __future__ import annotations
