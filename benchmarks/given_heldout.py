@@ -7,6 +7,7 @@ of ln(P(cell)/step) over the same held-out rows, at the response's resolution. T
 one's best variant is picked on the held-out rows, a row costs them 30 nats at most, and a variant that fails is dropped.
 A gamlss variant gets 20 seconds a fold.
 """
+# ruff: noqa: E501 (the table and the R script read best a line at a time)
 
 import argparse
 import subprocess

@@ -31,7 +31,7 @@ def conditional_of(fitted: Fitted, fixed: Terms = ()) -> Conditional:
     design, structure = fitted.design, fitted.structure
     problem = Problem(design, fitted.law, structure)
     values, place = problem.values(fitted.theta), problem.places[0]
-    spread = values[1] if structure.spread else np.zeros(1)
+    spread = values[1] if fitted.law.shapes else np.zeros(1)
     own = (fitted.information + np.diag(fitted.prior.precision) * bool(structure.units or fitted.separated))[
         place, place
     ]

@@ -109,8 +109,11 @@ class Problem:
         if law.family.discrete:
             self.centre, self.spread = (0.0, 2.0) if law.binary else (self.centre, max(self.spread, 1.0))
         size = max(np.abs(self.response.rough(law.link)[[0, -1]]).max(), law.link != "identity")
-        #: The smallest spread that the floats can tell from none.
-        self.floor = math.log(max(1e-13 * size, 1e-5 * (law.family.discrete or law.name in ("beta", "gamma"))))
+        #: The spread channel where the linked response has an sd of 1. The beta's depends on its mean.
+        self.unit_spread = -math.log(2 * math.cosh(self.centre / 2)) if law.name == "beta" else 0.0
+        # Shapes beyond 1e10 lose their digits, and any spread does so below the floats' own.
+        least = max(1e-13 * size, 1e-5 * (law.family.discrete or law.name in ("beta", "gamma")))
+        self.floor = math.log(least) + self.unit_spread
 
     def values(self, theta: Array) -> list[Array]:
         values = [channel.values(theta[place]) for channel, place in zip(self.channels, self.places, strict=True)]
@@ -164,7 +167,7 @@ class Problem:
 
     @cached_property
     def _centres(self) -> Array:
-        log_spread = 0.0 if self.law.family.discrete else math.log(self.spread)
+        log_spread = 0.0 if self.law.family.discrete else math.log(self.spread) + self.unit_spread
         return self._spread_over((self.centre, log_spread, _USUAL_LOG_DF), (0.0, 0.0, 0.0), 0.0)
 
     def effect_sd(self, channel: int) -> float:
@@ -203,10 +206,14 @@ class Problem:
         if self.law.can_spread:
             residuals = u - effects @ columns
             sd = math.sqrt(response.w @ residuals**2 / response.n)
-            sd = max(sd, response.step / 4 if self.law.link == "identity" else 1e-3 * self.spread, math.exp(self.floor))
+            sd = max(
+                sd,
+                response.step / 4 if self.law.link == "identity" else 1e-3 * self.spread,
+                math.exp(self.floor - self.unit_spread),
+            )
             if self.law.name == "weibull":  # its upper tail is so short that one row could swamp the start
                 sd = max(sd, float(residuals.max()) / 5)
-            theta[self.places[1].start] = math.log(sd / 2 if self.law.name == "beta" else sd)
+            theta[self.places[1].start] = math.log(sd) + self.unit_spread
         return theta
 
     def climb(self, theta: Array, ridge: Ridge, tolerance: float, steps: int = 100) -> Summit:

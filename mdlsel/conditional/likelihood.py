@@ -38,10 +38,7 @@ def row_scores(law: Law, response: Response, channels: Channels, kink: float = 1
     elif law.name == "laplace":
         way = response.censored * len(_RULES)
     else:
-        width = response.cells(law.link).width * np.sqrt(law.information(*channels)[0])
-        if law.link != "identity":  # the density bends within a unit of the link, however large its spread
-            width = np.maximum(width, response.cells(law.link).width)
-        way = np.searchsorted([reach for reach, *_ in _RULES], width)
+        way = _rules(law, response, channels)
     for index, count in enumerate(np.bincount(way)):
         if not count:
             continue
@@ -64,6 +61,19 @@ def row_scores(law: Law, response: Response, channels: Channels, kink: float = 1
         for whole, part in zip(scores, found[1], strict=True):
             whole[rows] = part
     return log_p, scores
+
+
+def _rules(law: Law, response: Response, channels: Channels) -> Array:
+    """The Gauss rule that each row needs, or one beyond the last. A density falls faster far out in its tail."""
+    middle, width, _ = response.cells(law.link)
+    if not response.step:
+        return response.censored * len(_RULES)
+    rate = np.sqrt(law.information(*channels)[0])
+    if law.link != "identity":  # the density bends within a unit of the link, however large its spread
+        rate = np.maximum(rate, 1)
+    return np.searchsorted(
+        [reach for reach, *_ in _RULES], width * rate * np.maximum(np.abs(middle - channels[0]) * rate / 3, 1)
+    )
 
 
 def _by_quadrature(law: Law, middle: Array, width: Array, channels: Channels, nodes: Array, weights: Array) -> Scored:

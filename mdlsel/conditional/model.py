@@ -123,7 +123,7 @@ class Conditional:
         predictors = self.read(columns)
         channels = make_channels(self.law, self.structure, lambda term: term_columns(term, self.bases, predictors))
         values = [channel.values(part) for channel, part in zip(channels, self.parts, strict=True)]
-        if self.structure.spread:
+        if self.law.can_spread:
             values[1] = np.clip(np.where(np.isfinite(values[1]), values[1], np.nan), *self.spread_limits)
         if self.law.can_spread and not self.law.family.discrete:
             # Beyond the fitted rows the location is in doubt, so the law widens as a prediction interval does.

@@ -17,13 +17,13 @@ from mdlsel.conditional.fitting import Fitted, is_exact
 from mdlsel.conditional.laws import LAWS, Law
 from mdlsel.conditional.race import Race
 from mdlsel.conditional.search import Search
+from mdlsel.conditional.terms import assembled, mains, term_bits
 from mdlsel.conditional.tilting import UNTILTED, Aspect, Tilt, Tilting
 
-#: Model 0 pays one bit for being model 0, which keeps false alarms rare, and one for the kind of its reference.
-_OWN_BITS = 2.0
+#: The code for the reference: the candidate, one of three ways to free it, or one of the other laws.
+_OWN_BITS, _FREED_BITS, _FOREIGN_BITS = 1.0, math.log2(4 * 3), math.log2(4 * len(LAWS))
 #: A saving that is hardly ever chance.
 CLEAR_BITS = 5.0
-_FOREIGN_BITS = _OWN_BITS + math.log2(len(LAWS) + 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +34,22 @@ class Reference:
     basis: str
     #: What it has set free, of the candidate's mean, spread and error law.
     freed: tuple[Aspect, ...] = ()
-    #: The candidate's model bits. Model 0 pays no fewer, so that a needless term alone doesn't make a model poor.
-    least_bits: float = 0.0
+    #: The best candidate, where this is another model.
+    rival: Reference | None = None
 
     @property
     def model_bits(self) -> float:
-        return max(self.search.model_bits(self.fitted), self.least_bits) + self.search.penalty * self.index_bits
+        """It doesn't pay to name the predictors that the user has named for the candidate. But it never pays less
+        than the candidate, so that a needless term alone doesn't make a model poor."""
+        bits, penalty = self.search.model_bits(self.fitted), self.search.penalty
+        if rival := self.rival:
+            ranges = self.fitted.design.bases.ranges
+            for channel in set(self.search.free(self.fitted.law)) - set(rival.search.free(rival.fitted.law)):
+                named, own = (mains(each.fitted.structure.of(channel)) for each in (rival, self))
+                shared = {name: factor.straight for name, factor in own.items() if name in named}
+                bits -= penalty * term_bits(assembled(ranges, shared, ()), ranges, channel)
+            bits = max(bits, rival.search.model_bits(rival.fitted))
+        return bits + penalty * self.index_bits
 
     @cached_property
     def bits(self) -> float:
@@ -79,8 +89,8 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     own = [Reference(best, race.search, _OWN_BITS, basis)]
     if is_exact(best):  # there are no errors to tilt
         return Benchmark(own[0], UNTILTED, best, {}, {})
-    own += _freed(designs, race.search, best, possible, basis)
-    references = own + _foreign(designs, race, own, possible, basis)
+    own += _freed(designs, own[0], possible)
+    references = own + _foreign(designs, race, own, possible)
     reference = min(references, key=lambda each: each.tilted_bits)
     savings: dict[Aspect, float] = {"error law": min(each.bits for each in own) - reference.tilted_bits}
     # A wrong error law can pass for a wrong spread, so then the others are judged with the tilt in place.
@@ -94,7 +104,7 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     for longer in reference.tilting.varied(tilt):
         added = longer.members[-1]
         savings[added.aspect] += tilt.bits - longer.bits
-        along.setdefault(added.aspect, []).append(added.wave and added.wave.predictor)
+        along.setdefault(added.aspect, []).append(added.wave.predictor if added.wave else None)
         tilt = longer
     # The candidate itself is not on the list.
     if not reference.freed and not tilt.members:
@@ -104,10 +114,9 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     return Benchmark(reference, tilt, min(own, key=lambda each: each.tilted_bits).fitted, savings, along)
 
 
-def _freed(
-    designs: Sequence[Design], search: Search, best: Fitted, possible: Sequence[Law], basis: str
-) -> list[Reference]:
+def _freed(designs: Sequence[Design], candidate: Reference, possible: Sequence[Law]) -> list[Reference]:
     """The candidate's law with a free mean, a free spread, and both. The Poisson law's spread is freed by mixing."""
+    best, search = candidate.fitted, candidate.search
     wider = next((law for law in possible if best.law.name == law.limit == "poisson"), LAWS[best.law.name])
     if best.law.can_spread:
         wider = best.law
@@ -125,14 +134,12 @@ def _freed(
         race = Race(free).run(designs, [law], network=True)
         if race.fits and (race.leader.law, race.leader.structure) != (best.law, best.structure):
             references.append(
-                Reference(free.finished(race.leader), free, _FOREIGN_BITS, basis, freed, search.model_bits(best))
+                Reference(free.finished(race.leader), free, _FREED_BITS, candidate.basis, freed, candidate)
             )
     return references
 
 
-def _foreign(
-    designs: Sequence[Design], race: Race, own: list[Reference], possible: Sequence[Law], basis: str
-) -> list[Reference]:
+def _foreign(designs: Sequence[Design], race: Race, own: list[Reference], possible: Sequence[Law]) -> list[Reference]:
     """The best of the other laws, unless the candidates have covered it."""
     free = replace(race.search, mean=None, spread=None)
     covered = {each.fitted.law for each in own} | ({each.law for each in race.fits} if free == race.search else set())
@@ -144,13 +151,4 @@ def _foreign(
     others = Race(free).run(designs, laws, network=False, rival=rival)
     if not others.fits or free.bits(others.leader) > own[0].bits + 50:
         return []
-    return [
-        Reference(
-            free.finished(others.leader),
-            free,
-            _FOREIGN_BITS,
-            basis,
-            ("error law",),
-            race.search.model_bits(own[0].fitted),
-        )
-    ]
+    return [Reference(free.finished(others.leader), free, _FOREIGN_BITS, own[0].basis, ("error law",), own[0])]

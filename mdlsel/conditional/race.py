@@ -108,7 +108,14 @@ class Race:
                     advanced.append((fit(design, own.law, own.structure, own.theta), behind))
                 except Unfit as reason:
                     self.skipped[title(own)] = str(reason)
-        self.fits = [own if behind else search.improved(own, near=design is last) for own, behind in advanced]
+        # A few wild rows can turn the race around, so a law that has come to lead is searched again too.
+        shortest = min((search.bits(own) for own, _ in advanced if own.design is design), default=0.0)
+        self.fits = [
+            own
+            if behind and (own.design is not design or search.bits(own) > shortest)
+            else search.improved(own, near=design is last)
+            for own, behind in advanced
+        ]
 
     def _has_a_chance(self, own: Fitted, best: float, growth: float) -> bool:
         """Whether `growth` times as many rows could make up for the bits by which a fit trails the best."""

@@ -116,5 +116,7 @@ def _form_bits(factor: Factor, allowed: Range) -> float:
         return 0.0
     if factor.size == 1:
         return allowed.loggable + 1.0
-    index = factor.size - 2 if factor.form == "power" else SPLINE_SIZES.index(factor.size)
-    return allowed.loggable + 2 + _small_bits(index)
+    if factor.form == "power":
+        return allowed.loggable + 2 + _small_bits(factor.size - 2)
+    # A flatter code than the degrees': a small spline yields to the parabola that it resembles.
+    return allowed.loggable + 2 + _small_bits(SPLINE_SIZES.index(factor.size) + 3) - 2

@@ -70,7 +70,10 @@ def _split(theta: Array, members: tuple[Member, ...]) -> list[Array]:
 def _steady_members() -> list[Member]:
     """Tilts that are the same in every row: tails and smooth orders, under several priors. The widest is last."""
     choices = [(orders, size) for orders in (2, 4, 8, ORDERS) for size in (0.1, 0.4, 2.0)]
-    sds = [np.concatenate([[0.3, 0.3], size / np.sqrt(np.arange(1, orders + 1))])[:, None] for orders, size in choices]
+    sds = [
+        np.concatenate([[min(size / 2, 0.3)] * 2, size / np.sqrt(np.arange(1, orders + 1))])[:, None]
+        for orders, size in choices
+    ]
     return [Member("error law", tuple(range(len(sd))), None, sd, 1 + math.log2(len(sds))) for sd in sds]
 
 
@@ -180,8 +183,8 @@ class Tilting:
 
     @cached_property
     def _screens(self) -> list[Screen]:
-        sources = {**self.rows.predictors, None: self.location}
-        return [Screen.of(name, values, self.levels.w) for name, values in sources.items() if len(absent(values)) > 1]
+        sources = [*self.rows.predictors.items(), (None, self.location)]
+        return [Screen.of(name, values, self.levels.w) for name, values in sources if len(absent(values)) > 1]
 
     @cached_property
     def _varying(self) -> list[tuple[Member, Array]]:

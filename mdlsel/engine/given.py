@@ -37,7 +37,7 @@ _BASES = {"auto": "polynomial", "polynomial": "polynomial", "trigonometric": "tr
 _LIMIT_NATS = 0.1
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ConditionalRanking(Ranking):
     """Each model's `distribution` is a `Conditional`."""
 

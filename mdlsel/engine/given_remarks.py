@@ -85,7 +85,8 @@ def remarks(best: Fitted) -> Iterator[Note]:
         what = "separate the classes" if best.law.binary else "fit some rows perfectly"
         yield Note(
             "separation",
-            f"the predictors {what}, so the likelihood has no maximum; a weak prior keeps the coefficients finite, and their sizes mean little",
+            f"the predictors {what}, so the likelihood has no maximum; "
+            "a weak prior keeps the coefficients finite, and their sizes mean little",
         )
     if is_exact(best):
         yield Note(

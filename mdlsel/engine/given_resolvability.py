@@ -45,7 +45,7 @@ class _Known(Frontier):
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
 
-    def explore(self, n: float) -> None:
+    def explore(self, n: float, thorough: bool = True) -> None:
         """There is nothing more to find."""
 
 

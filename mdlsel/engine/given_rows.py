@@ -141,7 +141,8 @@ def _is_useful(name: str, values: Values, n: float, notes: list[Note]) -> bool:
             notes.append(
                 Note(
                     "predictor",
-                    f"{shown(name)} was left out: {levels:,} categories are too many for {counted(n, 'row')} (the limit is half the rows, and {MOST_LEVELS})",
+                    f"{shown(name)} was left out: {levels:,} categories are too many for {counted(n, 'row')} "
+                    f"(the limit is half the rows, and {MOST_LEVELS})",
                 )
             )
             return False
