@@ -91,6 +91,7 @@ def test_lattice_with_an_offset():
 def test_constant():
     ranking = rank([4.2] * 5)
     assert [(model.name, model.params) for model in ranking.models] == [("constant", {"value": 4.2})]
+    assert (ranking.verdict, rank([4.2] * 5, "normal").verdict) == ("adequate", "poor")
 
 
 def test_two_modes():

@@ -2,8 +2,8 @@
 
 import math
 
-#: Σ 2^-log*(k) over k ≥ 1, rounded up.
-LOG_STAR_SUM = 2.865064
+#: Σ 2^-log*(k) over k ≥ 1, rounded up. The usual 2.865064 is a little too small.
+LOG_STAR_SUM = 2.865109
 
 
 def integer_bits(k: float) -> float:

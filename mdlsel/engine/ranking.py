@@ -132,7 +132,7 @@ class Ranking:
     @property
     def verdict(self) -> Verdict:
         best, settings = self.best_candidate, self.settings
-        if best is None:
+        if best is None or (self.model0 is None and self.skipped):
             return "poor"
         if self.p0 <= settings.max_p0:
             return "adequate"

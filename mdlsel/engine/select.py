@@ -12,7 +12,7 @@ from mdlsel.coding.index import CANDIDATES_BITS, MODEL_0_BITS
 from mdlsel.engine.candidates import Candidates, Indexed
 from mdlsel.engine.lineup import lineup
 from mdlsel.engine.models import model_of
-from mdlsel.engine.ranking import Model, Ranking, Record, ranked
+from mdlsel.engine.ranking import Model, Ranking, Record, Skipped, ranked
 from mdlsel.engine.remarks import heaping_note, ranking_notes, sample_notes
 from mdlsel.engine.settings import Settings
 from mdlsel.families.composite import Point
@@ -40,7 +40,10 @@ def select_sample(sample: Sample, settings: Settings) -> Selection:
     """Fit every candidate and model 0, and order them by codelength."""
     entries, notes = lineup(settings.families), sample_notes(sample)
     if sample.constant is not None and not any(e.family and not e.family.free for e in entries.entries):
-        return Selection((_constant(sample.constant, sample),), (), tuple(notes), settings, _facts(sample), sample)
+        # A column that is stuck at one value must not pass a gate on a named family.
+        ruled_out = tuple(Skipped(entry.name, "every value is the same") for entry in entries.entries if entry.named)
+        models: tuple[Model, ...] = (_constant(sample.constant, sample),)
+        return Selection(models, ruled_out, tuple(notes), settings, _facts(sample), sample)
     candidates = Candidates(entries, sample, settings.criterion)
     models = ranked(_coded(sample, candidates.fitted, settings), sample.n)
     selection = Selection(models, tuple(candidates.skipped), (), settings, _facts(sample), sample)

@@ -69,6 +69,6 @@ def objection(family: Family, sample: Sample) -> str | None:
         if family.domain != "real" and frame.sd < 1e-5 * frame.mean:
             return "the values lie too far from 0 for their spread"
     distinct = len(sample.fine.x) + len(sample.fine.low)
-    if free > 2 and distinct <= free:
+    if distinct <= free and (free > 2 or (free == 2 and family.domain == "counts")):
         return f"{distinct} distinct values are too few for {free} parameters"
     return family.objection(frame) if family.objection else None

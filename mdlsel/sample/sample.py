@@ -194,6 +194,10 @@ def make_sample(
         notes.append(
             Note("resolution", f"the values lie on no lattice, so point masses are priced at a step of {step:g}")
         )
+    if 0 < step < 4 * math.ulp(max(map(abs, sample.extent))):  # the outermost cell would have no width
+        if resolution:
+            raise MdlselError(f"a resolution of {step:g} is finer than these numbers can hold: use 0")
+        step, lattice, masses, heaping, notes = 0.0, Lattice(), (), 0.0, []
     whole = lattice.step >= 1 and not lattice.blurred and step.is_integer() and float(lattice.origin).is_integer()
     whole = whole and max(map(abs, sample.extent)) < 2**53
     inflation = min(summary.blocks.inflation(), sample.rows / FEWEST_ROWS) if serial else 1.0
@@ -224,8 +228,6 @@ def _at_resolution(summary: Summary, found: Lattice, step: float) -> tuple[Summa
     exact = summary.exact
     if step <= found.step * (1 + 1e-9) or not len(exact.x):
         return summary, Lattice(step, float(summary.witnesses[0]) if len(exact.x) else 0.0), []
-    if step < 1e-15 * max(-exact.x[0], exact.x[-1]):
-        raise MdlselError(f"a resolution of {step:g} is finer than these numbers can hold: use 0")
     k = np.floor(exact.x / step + 0.5 + 1e-9)
     rounded = k / round(1 / step) if step < 1 and (1 / step).is_integer() else k * step
     note = Note("rounded", f"the values were rounded to multiples of {step:g}")
