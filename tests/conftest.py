@@ -1,12 +1,16 @@
 """Fixtures for running the command."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from mdlsel.cli import main
+
+# As in the command's own process. It has to come before numpy is imported, which mdlsel.cli does not do.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 ROOT = Path(__file__).parents[1]
 

@@ -119,6 +119,14 @@ def test_a_terminal_gets_bold_and_progress_unless_no_color():
     assert "\x1b[1m" not in on_terminal(arguments, NO_COLOR="1")
 
 
+def test_the_bytes_do_not_depend_on_workers_or_threads():
+    def output(count):
+        command = [*MDLSEL, "select", DATA / "engel.csv", "--json", "-j", count]
+        return subprocess.run(command, env=os.environ | {"OPENBLAS_NUM_THREADS": count}, check=True, **PIPES).stdout
+
+    assert output("1") == output("2")
+
+
 def test_an_ascii_stream_gets_a_readable_report():
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run([*MDLSEL, "select", DATA / "waits.csv", "-f", "gamma"], env=environment, check=True, **PIPES)

@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -68,6 +69,8 @@ class Workers:
         if len(first) > self._size:  # a pool is only small where its items have run out, so it holds no work now
             self._end_pool()
             self._size = len(first)
+        if self._scheduler:
+            function = partial(_on_one_thread, function)
         pending: deque[tuple[Item, Future[Result]]] = deque()
         for item in chain(first, rest):
             pending.append((item, self._submit(function, item)))
@@ -142,10 +145,14 @@ class Workers:
             self._executor = None
 
     def _connect(self, address: str) -> None:
+        import logging
+
         try:
+            import threadpoolctl  # noqa: F401
             from distributed import Client, KilledWorker
         except ImportError:
-            raise MdlselError("--scheduler needs Dask: pip install 'mdlsel[dask]'") from None
+            raise MdlselError("--scheduler needs the extra `dask`: pip install 'mdlsel[dask]'") from None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each fault is reported here, in one line
         warnings.filterwarnings("ignore", "Sending large graph")  # a sample's rows are meant to travel with its task
         try:
             self._client = Client(address, timeout=_PATIENCE, set_as_default=False)
@@ -154,6 +161,14 @@ class Workers:
             raise MdlselError(f"the scheduler at {address} can't be used: {error}") from None
         self._executor, self._death = self._client.get_executor(pure=False), KilledWorker
         self._jobs = sum(self._client.nthreads().values())
+
+
+def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
+    """A cluster's workers may have any number of BLAS threads, and that changes the last digits of sums."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return function(item)
 
 
 def _follow_parent() -> None:

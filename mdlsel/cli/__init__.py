@@ -56,9 +56,9 @@ class Commands(click.Group):
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         """Run as a process of its own, which may be tuned in ways that a library may not."""
-        # The matrices are small and the work is spread over processes. BLAS reads these when numpy is imported.
-        for library in ("OPENBLAS", "MKL"):
-            os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+        # The work is spread over processes, and the count of BLAS threads would change the last digits of sums.
+        for library in ("OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
+            os.environ[f"{library}_THREADS"] = "1"
         # Imports make many objects and no garbage, and neither does the end of the process need to look for any.
         gc.set_threshold(200_000)
         try:
