@@ -11,7 +11,7 @@ from mdlsel.arrays import ignoring_overflow
 from mdlsel.benchmark.heaps import without_heaps
 from mdlsel.benchmark.law import Model0, is_counts, neighbourhood
 from mdlsel.benchmark.references import Builder
-from mdlsel.benchmark.search import Tilted, search
+from mdlsel.benchmark.search import Tilted, tilt_references
 from mdlsel.coding.criteria import LN2
 from mdlsel.families.composite import mix
 from mdlsel.families.distribution import Distribution
@@ -42,7 +42,7 @@ def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "au
         return math.isfinite(log_likelihood(law, (sample.without(sample.masses) if sample.masses else sample).fine))
 
     discrete = is_counts(sample) or (bool(references) and references[0].fit.law.discrete)
-    found = search(Builder(smoothed, criterion, discrete), references, benchmark, allows)
+    found = tilt_references(Builder(smoothed, criterion, discrete), references, benchmark, allows)
     evidences = np.array([each.evidence for each in found])
     shares = np.exp(_TEMPERING * (evidences - evidences[0]))
     shares = shares[shares >= _LEAST_SHARE]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special as sp
 
-from mdlsel.arrays import Array, weighted_quantiles
+from mdlsel.arrays import Array, Real, weighted_quantiles
 from mdlsel.families.distribution import Distribution, level_tails
 from mdlsel.families.special import Tails, normal_logpdf, normal_tails, softplus
 from mdlsel.sample.sample import Limits, Sample
@@ -94,7 +94,7 @@ def logistic_anchor(sample: Sample) -> Anchor:
 
 def anchors(sample: Sample, limits: Limits) -> list[Anchor]:
     """The anchors that suit a law within these limits. The sinh-logistic can describe any sample."""
-    scales = [Anchor(), Anchor(origin=float(weighted_quantiles(*sample.medium.typical, 0.5)), unit=sample.spread)]
+    scales = [Anchor(), Anchor(origin=float(_quantiles(sample, 0.5)), unit=sample.spread)]
     low, high = limits
     if math.isfinite(low) or math.isfinite(high):
         scales.append(Anchor(low=low, high=high))
@@ -112,13 +112,21 @@ def snug_anchor(sample: Sample) -> tuple[Anchor, float] | None:
     gaps = np.maximum([x[3] / 3 - x[0] / 3, x[-1] / 3 - x[-4] / 3], sample.step)
     low, high = (x[0] - gaps[0], x[-1] + gaps[1]) + np.array([1, -1]) * sample.step / 2
     anchor = _matched(Anchor(low=float(low), high=float(high)), sample)
-    return anchor, float(np.sum(1 + np.log1p((sample.spread + x[-1] / 2 - x[0] / 2) / gaps)))
+    # A width above 1 would put a pole at each end, where there is no row.
+    return replace(anchor, width=min(anchor.width, 0.95)), float(
+        np.sum(1 + np.log1p((sample.spread + x[-1] / 2 - x[0] / 2) / gaps))
+    )
+
+
+def _quantiles(sample: Sample, shares: Real) -> Array:
+    """A round share often falls exactly between two rows, where rounding errors would choose between them."""
+    return weighted_quantiles(*sample.medium.typical, shares - 1e-10)
 
 
 def _matched(scale: Anchor, sample: Sample) -> Anchor:
     """The anchor on this scale that has about the sample's quartiles and deciles."""
     shares = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
-    quantiles = weighted_quantiles(*sample.medium.typical, shares)
+    quantiles = _quantiles(sample, shares)
     y = scale.scale(np.clip(quantiles, scale.low + sample.step / 4, scale.high - sample.step / 4))[0]
     t = sp.ndtri(shares) if scale.normal else sp.logit(shares)
     width = float((y[4] - y[0]) / t[4] + (y[3] - y[1]) / t[3]) / 4

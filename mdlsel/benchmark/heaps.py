@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def without_heaps(sample: Sample) -> Sample:
     steps = _round_steps(sample.step, sample.heaping)
     # Row i holds the weight that was rounded to the i-th step or a coarser one.
     tiers = [w]
-    for finer, coarser in zip(steps, steps[1:], strict=False):
+    for finer, coarser in pairwise(steps):
         on = np.flatnonzero(movable & (np.abs(x / coarser - np.rint(x / coarser)) < 1e-6))
         beside = sum(_weight_at(x, tiers[-1], x[on] + side, sample.step) for side in (-finer, finer)) / 2
         tiers.append(np.bincount(on, np.maximum(tiers[-1][on] - beside, 0), len(x)))

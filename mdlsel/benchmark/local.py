@@ -97,7 +97,7 @@ def grow(setting: Setting, start: Member, rival: float) -> Iterator[Member]:
         size = _SIZES[np.argmin(np.abs(np.log(_SIZES / (1.5 * abs(height) + 1e-9))))]
         # The features can come in any order, and each of a crowd of like ones would do.
         choices = math.log(count) + _crowd(found, setting.tally.tilted(solution.tilt)[0])
-        nats = max(-features.log_priors[chosen] - choices, 0) + math.log(len(_SIZES))
+        nats = max(-features.log_priors[chosen] - choices, 0) + math.log(2 * len(_SIZES))  # one bit says "more"
         columns = np.column_stack([solution.columns, size * features.shapes[chosen]])
         fitted = solve_dual(setting.tally, columns, np.append(solution.coefficients, height / size))
         names.append(found.name(chosen))

@@ -110,7 +110,7 @@ class Smooth:
 
 @cache
 def standardised(basis: str, dimension: int, stretch: float = 1.0) -> Array:
-    """A basis at the nodes. Polynomials are made orthonormal under the reference, and local functions get variance 1."""
+    """A basis at the nodes. Polynomials are made orthonormal under the reference, and local ones treated alike."""
     columns = BASES[basis](sp.ndtr(SCORES / stretch), dimension)
     if basis == "polynomial":
         columns = columns - BASE @ columns

@@ -171,7 +171,7 @@ def _solved(law: MaxEntropy, cells: Cells, points: int) -> tuple[MaxEntropy, boo
     # Powers are all but collinear. The search runs on polynomials that are orthonormal where it starts.
     p = tally.tilted(powers[:, 1:] @ law.multipliers)[0]
     rows = np.vstack([powers * np.sqrt(p)[:, None], exact * np.sqrt(w / cells.n)[:, None]])
-    factor = np.linalg.qr(rows, mode="r")[1:, 1:]
+    factor = np.asarray(np.linalg.qr(rows, mode="r"))[1:, 1:]
     columns = powers[:, 1:] @ np.linalg.inv(factor)
     tolerance = 1e-6 if len(weights) else 1e-22 * cells.n
     found = solve_dual(tally, columns, factor @ law.multipliers, precision=1e-13, tolerance=tolerance, steps=60)
@@ -185,7 +185,7 @@ def _splits(law: MaxEntropy) -> Array:
     shares = np.exp(np.array([finer, law.log_integrals(cuts[0], cuts[-1])]) - law.log_normaliser)
     # An error far out weighs more in the high moments.
     leverage = np.maximum(np.abs(law.standardise(cuts)).max(0), 1) ** len(law.multipliers)
-    return cuts[1:-1, ~(np.abs(shares[0] - shares[1]) < 1e-11 * (shares[1] + 1 / leverage))].ravel()
+    return cuts[1:-1, ~(np.abs(shares[0] - shares[1]) < 1e-9 * shares[1] + 1e-11 / leverage)].ravel()
 
 
 def fit_moments(sample: Sample, criterion: str) -> Coded:

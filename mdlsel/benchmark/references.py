@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -88,8 +88,8 @@ class Builder:
 
     def __init__(self, sample: Sample, criterion: str, discrete: bool) -> None:
         self.sample, self.criterion, self.discrete = sample, criterion, discrete
-        self._rests = {(): sample}
-        low, high = sample.bounds
+        self._rests: dict[tuple[float, ...], Sample] = {(): sample}
+        low, high = map(float, sample.bounds)
         if sample.extent[0] >= 0 and (sample.fine.high > 0).all():
             low = max(low, 0.0)
         #: The stated bounds, and 0 for data that are never negative.

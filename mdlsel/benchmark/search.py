@@ -17,7 +17,7 @@ from mdlsel.benchmark.references import Builder, Reference
 from mdlsel.benchmark.scores import NO_SCORES, scores_on_grid
 from mdlsel.benchmark.warp import Warped
 from mdlsel.families.distribution import Distribution
-from mdlsel.families.special import LN2, logsumexp
+from mdlsel.families.special import logsumexp
 from mdlsel.fitting.fit import Coded
 from mdlsel.messages import MdlselError
 
@@ -25,6 +25,8 @@ from mdlsel.messages import MdlselError
 ONE_FEATURE = 0.42
 GROWN = 0.015
 MOST_STAGES = 3
+#: Further stages have the share of the prior that the members of the first leave over.
+STAGE_NATS = 3.5
 #: A reference that is this many nats behind, and so many more for each row, is taken no further.
 _BEHIND = 12
 _BEHIND_A_ROW = 0.01
@@ -63,7 +65,7 @@ class Tilted:
         return Tilted(self.reference, law, self.worth + worth, self.k + k, names, (low, high))
 
 
-def search(
+def tilt_references(
     builder: Builder, candidates: Sequence[Coded], benchmark: str, allows: Callable[[Distribution], bool]
 ) -> list[Tilted]:
     """The references that matter, tilted, best first. Leaving out the others can only lengthen the code."""
@@ -140,7 +142,7 @@ def _averaged(setting: Setting, members: Sequence[Member]) -> tuple[Array, float
     """
     merits = np.array([each.worth + each.solution.gain - each.solution.k for each in members]) / 4
     merits = np.maximum(merits, -1e300)
-    kept = np.flatnonzero(merits >= merits.max() - 7)
+    kept = np.flatnonzero(merits >= merits.max() - 7).tolist()
     log_shares = merits[kept] - logsumexp(merits[kept])
     tilts = np.array([members[i].tilt - setting.tally.tilted(members[i].tilt)[1] for i in kept])
     k = float(np.exp(log_shares) @ [members[i].k for i in kept])
@@ -153,7 +155,7 @@ def _refined(tilted: Tilted, criterion: str) -> Tilted:
     while gained > 15 and len(tilted.names) < MOST_STAGES:
         setting = Setting(tally(tilted.law, tilted.reference.sample.fine), NO_SCORES, criterion, paid=False)
         further = tilted.further(setting, "auto")
-        if (gained := further.worth - tilted.worth) < 1.5:
+        if (gained := further.worth - tilted.worth) < STAGE_NATS:
             break
-        tilted = replace(further, worth=further.worth - LN2)
+        tilted = replace(further, worth=further.worth - STAGE_NATS)
     return tilted
