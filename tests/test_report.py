@@ -39,6 +39,12 @@ def test_the_answer_says_what_beats_the_family():
     assert sum(name.startswith("normal-mixture") for name in shown) == 1 and {"normal", "model0"} <= set(shown)
 
 
+def test_a_named_family_that_was_skipped_gets_its_reason(cli):
+    arguments = ("select", "sample_data/waits.csv", "-f", "poisson")
+    (skipped,) = cli(*arguments, "--json").records[0]["skipped"]
+    assert f"poisson was skipped: {skipped['reason']}" in " ".join(cli(*arguments).stdout.split())
+
+
 def test_parameters_keep_the_digits_that_the_data_determine():
     x = 1e6 + RNG.normal(0.25, 0.01, 400)
     assert f"mean={x.mean():.4f}" in describe(mdlsel.select(x, families="normal")["normal"])

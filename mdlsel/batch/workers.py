@@ -152,7 +152,7 @@ class Workers:
             from distributed import Client, KilledWorker
         except ImportError:
             raise MdlselError("--scheduler needs the extra `dask`: pip install 'mdlsel[dask]'") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each fault is reported here, in one line
+        logging.disable(logging.ERROR)  # Dask and its event loop log tracebacks for the faults that get one line here
         warnings.filterwarnings("ignore", "Sending large graph")  # a sample's rows are meant to travel with its task
         try:
             self._client = Client(address, timeout=_PATIENCE, set_as_default=False)

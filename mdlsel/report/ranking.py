@@ -85,7 +85,8 @@ def answer(ranking: Ranking) -> str:
 
 
 def _points(error: float) -> str:
-    return f"{number(100 * error, 2)} percentage points"
+    points = number(max(100 * error, 0.01), 2)
+    return f"{points} percentage point{'s' * (points != '1')}"
 
 
 def leaders(ranking: Ranking, count: int = _SHOWN) -> list[Model]:
@@ -118,8 +119,17 @@ def ranking_table(ranking: Ranking) -> str:
     if isinstance(step := data.get("resolution"), float | int) and step:
         facts += f" in steps of {step:g}"
     facts += f"; {others} more models" * bool(others) + f"; {len(ranking.skipped)} skipped" * bool(ranking.skipped)
-    verdict = f"Verdict: {ranking.verdict}. {facts}."
-    return table(("Model", "Params", "Bits", "Behind", "Probability", "CDF error"), rows) + "\n" + paragraph(verdict)
+    verdict = f"Verdict: {ranking.verdict}{', with a mixture' * _needs_mixture(ranking)}. {facts}."
+    # Few are skipped where the user has named them.
+    named = [each for each in ranking.skipped if len(ranking.skipped) <= 4 or each.name in ranking.settings.families]
+    reasons = [f"{name} was skipped: {reason}." for name, reason in named] if ranking.settings.families else []
+    headings = ("Model", "Params", "Bits", "Behind", "Probability", "CDF error")
+    return "\n".join([table(headings, rows), *map(paragraph, [verdict, *reasons])])
+
+
+def _needs_mixture(ranking: Ranking) -> bool:
+    """'Adequate' beside a family would mislead where it is a mixture that earns the verdict."""
+    return ranking.best.kind == "mixture" and ranking.verdict == "adequate"
 
 
 def _bits(bits: float) -> str:
@@ -132,14 +142,12 @@ def _percent(share: float | None) -> str:
 
 def ranking_brief(ranking: Ranking) -> dict[str, str]:
     family = ranking.best_family or ranking.best
-    # 'adequate' beside a family would mislead where only a mixture is.
-    beaten = ranking.best.kind == "mixture" and ranking.verdict == "adequate"
     return {
         "Rows": number(ranking.data["n"]),
         "Best family": _name(family),
         "Prob.": probability(family.posterior),
         "Error": _percent(family.max_cdf_error),
-        "Verdict": "mixture" if beaten else ranking.verdict,
+        "Verdict": "mixture" if _needs_mixture(ranking) else ranking.verdict,
     }
 
 
