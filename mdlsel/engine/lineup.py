@@ -91,7 +91,7 @@ def _entries(spec: str | Family) -> list[Entry]:
 
             plain += [Entry(family.name, family) for family in (*own_families(), *scipy_families())]
         return plain + with_masses if name in ("default", "all") else plain
-    bare = re.sub(r"\s*\+\s*mass\s*$", "", spec, flags=re.IGNORECASE)
+    bare = re.sub(r"\+\s*mass\s*$", "", spec, flags=re.IGNORECASE)
     suffix = "+mass" * (bare != spec)
     if mixture := _MIXTURE.fullmatch(canonical(bare)):
         size = int(mixture[2]) if mixture[2] else None

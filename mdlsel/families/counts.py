@@ -10,6 +10,7 @@ from mdlsel.families.family import ANGLE, EDGE, FOLDED, FREE, LOG, Family
 from mdlsel.families.frame import Frame, Moments, fold
 from mdlsel.families.real import Parameters
 from mdlsel.families.special import (
+    MOST_TERMS,
     Tails,
     beta_tails,
     from_upper,
@@ -36,8 +37,13 @@ def _odds(share: Real, shift: Real, trials: Real = 1) -> Array:
     return sp.logit(share) + shift * np.minimum(1 / np.sqrt(trials * share * (1 - share)), 3)
 
 
+def _logs(p: Real) -> Tails:
+    """ln p and ln(1 - p), kept finite so that the formulas hold at p = 0 and 1."""
+    return np.maximum(np.log(p), -800), np.maximum(np.log1p(-p), -800)
+
+
 def _binomial_logpmf(k: Real, n: Real, p: Real) -> Array:
-    log_p, log_q = np.log(p), np.log1p(-p)
+    log_p, log_q = _logs(p)
     return logit_beta_logpdf(log_p, log_q, k + 1, n - k + 1) - (log_p + log_q + np.log(n + 1))
 
 
@@ -47,7 +53,7 @@ def _binomial_chart(f: Frame, t: Real, shift: Real) -> Parameters:
 
 
 def _negative_binomial_logpmf(k: Real, r: Real, p: Real) -> Array:
-    log_q = np.log1p(-p)
+    log_q = _logs(p)[1]
     return logit_beta_logpdf(np.log(p), log_q, r, k + 1) - log_q - np.log(k + r)
 
 
@@ -124,7 +130,7 @@ FAMILIES = (
     Family(
         "geometric",
         {"p": "probability"},
-        lambda k, p: np.log(p) + k * np.log1p(-p),
+        lambda k, p: np.log(p) + k * _logs(p)[1],
         lambda k, p: from_upper((k + 1) * np.log1p(-p)),
         "counts",
         chart=lambda f, t: (1 / (1 + _mean(f, t, np.sqrt(1 + 1 / np.maximum(f.mean, 1e-12)))),),
@@ -153,7 +159,7 @@ FAMILIES = (
         _beta_binomial_logpmf,
         lambda k, n, a, b: summed_tails(_beta_binomial_logpmf, k, n, n, a, b),
         "counts",
-        bounds=lambda n, a, b: (0.0, n),
+        bounds=lambda n, a, b: (0.0, np.where(n < MOST_TERMS, n, np.nan)),
         chart=_beta_binomial_chart,
         axes=(ANGLE, FOLDED._replace(scale=1.0), FREE),
         starts=[(t, spread, 0) for t in (0.05, 0.5, 1.3) for spread in (0.1, 0.7, 1.5, 3)],

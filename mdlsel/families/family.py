@@ -81,6 +81,8 @@ class Family:
     axes: tuple[Axis, ...] = ()
     #: Values of t, of which the likeliest starts the search.
     starts: Sequence[Sequence[float]] = ()
+    #: (fixed) → the fields that fit the other parameters, where the family knows better than `fixing.centred`.
+    when_fixed: Callable[[Mapping[str, float]], dict[str, Any]] | None = None
     #: How many searches are made, from starts that lie far apart.
     climbs: int = 1
     #: (*params) → the name and keywords of the same law in scipy.stats.
@@ -109,11 +111,11 @@ class Family:
     sf: Callable[..., Array] | None = None
 
     def __post_init__(self) -> None:
-        if self.chart is None and self.parent is None and (fault := self._fault()):
-            raise MdlselError(f"the family {self.name!r} {fault}")
         if self.tails is _NOT_GIVEN:
             from mdlsel.families import declared
 
+            if fault := self._fault():
+                raise MdlselError(f"the family {self.name!r} {fault}")
             assert self.cdf is not None
             logpdf = declared.broadcasting(self.logpdf)
             object.__setattr__(self, "logpdf", declared.between_integers(logpdf) if self.discrete else logpdf)
@@ -130,8 +132,7 @@ class Family:
             return f"needs `params`, a dict from each parameter's name to its kind: {', '.join(get_args(Kind))}"
         if self.domain not in get_args(Domain):
             return f"needs one of these as its `domain`: {', '.join(get_args(Domain))}"
-        needed = {"logpdf": self.logpdf, "cdf": self.cdf or self.tails, "guess": self.guess}
-        return next((f"needs a function as `{key}`" for key, value in needed.items() if not callable(value)), None)
+        return None if callable(self.logpdf) and callable(self.cdf) else "needs functions as `logpdf` and `cdf`"
 
     @property
     def discrete(self) -> bool:

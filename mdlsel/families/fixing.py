@@ -27,7 +27,7 @@ def fix(family: Family, values: Mapping[str, float]) -> Family:
             rows[:, list(root.params).index(name)] = value
         return list(rows)
 
-    return replace(
+    held = replace(
         root,
         name=f"{root.name}({','.join(f'{name}={value:.15g}' for name, value in fixed.items())})",
         guess=guess,
@@ -41,12 +41,14 @@ def fix(family: Family, values: Mapping[str, float]) -> Family:
         fixed=fixed,
         parent=root,
     )
+    return replace(held, **root.when_fixed(fixed)) if root.when_fixed else held
 
 
 def guesses(family: Family, f: Frame) -> Array:
     """Rough values of all the parameters, one set a row."""
     if family.chart is None:
-        assert family.guess is not None
+        if family.guess is None:
+            raise MdlselError(f"the family {family.name!r} needs a function as `guess`")
         rows = np.array(family.guess(f), dtype=float)
         if (rows.shape[-1:] != (len(family.params),) and len(family.params) > 1) or not rows.size:
             raise MdlselError(f"the guess of {family.name} has to give a value for each of {', '.join(family.params)}")
@@ -78,6 +80,7 @@ def _check_formulas(family: Family, f: Frame, values: Array) -> None:
 def centred(family: Family, f: Frame, values: Sequence[float]) -> Family:
     """The family with a chart around these parameters, by the kind of each, and starts on every side of them."""
     hard = {name for name, axis in zip(family.free, family.axes, strict=False) if axis.prior == "edge"}
+    hard = {name for name in hard if family.params[name] in ("lower", "upper", "integer")}
     centre = dict(zip(family.params, values, strict=True))
     lines = [_line(family, name, centre[name], f, name in hard) for name in family.free]
     origin = np.array([_origin(family, name, centre[name], f, name in hard) for name in family.free])

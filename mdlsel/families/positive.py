@@ -13,7 +13,6 @@ from mdlsel.families.frame import Frame, Moments, around, fold, split
 from mdlsel.families.real import Parameters, unbend
 from mdlsel.families.special import (
     LN2,
-    LOG_ROOT_2PI,
     Tails,
     beta_tails,
     from_log_hazard,
@@ -114,8 +113,11 @@ def _fatigue_chart(logs: Moments, t: Real, shift: Real) -> Parameters:
 def _inverse_gaussian_tails(x: Real, mean: Real, shape: Real) -> Tails:
     root = np.sqrt(shape) / np.sqrt(2 * x)
     near, far = root * (x / mean - 1), root * (x / mean + 1)
-    scaled = sp.erfcx(np.abs(near)) - np.where(near < 0, -1, 1) * sp.erfcx(far)
-    return from_smaller(np.log(np.maximum(scaled, 1e-300) / 2) - near * near, near < 0)
+    sign, middle = np.where(lower := near < -0.5, -1, 1), near + root
+    scaled = sp.erfcx(sign * near) - sign * sp.erfcx(far)
+    if (close := root < 1e-5 * (1 + middle)).any():  # the difference cancels, and the derivative stands in
+        scaled = np.where(close, 4 * root * (1 / math.sqrt(math.pi) - middle * sp.erfcx(middle)), scaled)
+    return from_smaller(np.log(np.maximum(scaled, 1e-320) / 2) - near * near, lower)
 
 
 def _inverse_gaussian_chart(f: Moments, shift: Real, stretch: Real) -> Parameters:
@@ -147,8 +149,8 @@ def _generalised_pareto_chart(f: Frame, t: Real, stretch: Real) -> Parameters:
 
 
 def _prentice(x: Real, mu: Real, sigma: Real, q: Real) -> tuple[Array, Array]:
-    """ln(G/a) and a, for the gamma variable G behind Prentice's (1974) form. Below 1e-6, q is as good as 0."""
-    q = np.copysign(np.maximum(np.abs(q), 1e-6), q)
+    """ln(G/a) and a, for the gamma variable G behind Prentice's (1974) form. Below 1e-8, q is as good as 0."""
+    q = np.copysign(np.maximum(np.abs(q), 1e-8), q)
     return (np.log(x) - mu) * (q / sigma), 1 / (q * q)
 
 
@@ -252,7 +254,9 @@ FAMILIES = (
     Family(
         "inverse-gaussian",
         {"mean": "scale", "shape": "scale"},
-        lambda x, mean, shape: np.log(shape) / 2 - LOG_ROOT_2PI - 1.5 * np.log(x) - shape / x * (x / mean - 1) ** 2 / 2,
+        lambda x, mean, shape: (
+            normal_logpdf(np.sqrt(shape) / np.sqrt(x) * (x / mean - 1)) + np.log(shape) / 2 - 1.5 * np.log(x)
+        ),
         _inverse_gaussian_tails,
         "positive",
         chart=_inverse_gaussian_chart,

@@ -99,8 +99,8 @@ def _gumbel_chart(sign: int) -> Callable[..., Parameters]:
 
 def unbend(z: Real, bend: Real) -> Array:
     """ln(1 + bend·z) / bend, which is z at a bend of 0."""
-    bend = np.where(bend == 0, 1e-150, bend)
-    return np.log1p(bend * z) / bend
+    straight = np.log1p(bend * z) / bend
+    return straight if np.all(bend) else np.where(bend == 0, z, straight)
 
 
 def _gev_logpdf(z: Real, shape: Real) -> Array:
@@ -191,14 +191,18 @@ def _johnson_chart(f: Frame, lean: Real, weight: Real, shift: Real, stretch: Rea
 def _modified_log_term(x: Real, mu: Real, sigma: Real, tau: Real) -> Array:
     """ln(τ·density) of a normal plus an exponential of mean τ."""
     z, ratio = (x - mu) / sigma, sigma / tau
-    return ratio * (ratio / 2 - z) + sp.log_ndtr(z - ratio)
+    w = (ratio - z) / math.sqrt(2)
+    return np.where(w < -6, ratio * (ratio / 2 - z), np.log(sp.erfcx(w) / 2) - z * z / 2)
 
 
 def _modified_tails(x: Real, mu: Real, sigma: Real, tau: Real) -> Tails:
     z, term = (x - mu) / sigma, _modified_log_term(x, mu, sigma, tau)
     below, above = normal_tails(z)
     mills = np.log(sp.erfcx((sigma / tau - z) / math.sqrt(2)) / sp.erfcx(-z / math.sqrt(2)))
-    lower, upper = below + log1mexp(np.fmin(np.where(z < 0, mills, term - below), 0)), np.logaddexp(above, term)
+    excess = np.where(z < 0, mills, term - below)
+    if np.any(slight := sigma < 1e-7 * tau):  # the difference cancels, and its derivative in σ/τ stands in
+        excess = np.where(slight, -sigma / tau * (z + math.sqrt(2 / math.pi) / sp.erfcx(-z / math.sqrt(2))), excess)
+    lower, upper = below + log1mexp(np.fmin(excess, 0)), np.logaddexp(above, term)
     return from_smaller(np.minimum(lower, upper), lower < upper)
 
 

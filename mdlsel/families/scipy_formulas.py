@@ -11,7 +11,8 @@ from scipy import special as sp
 from scipy import stats
 
 from mdlsel.arrays import Array, Real
-from mdlsel.families.special import Tails, from_smaller, logistic_logpdf, logsumexp, summed_tails
+from mdlsel.families.catalogue import CATALOGUE
+from mdlsel.families.special import MOST_TERMS, Tails, from_smaller, logistic_logpdf, logsumexp, summed_tails
 
 #: A rough median and standard deviation of the laws whose quantiles are slow.
 _ROUGH: dict[str, Callable[..., tuple[Real, Real]]] = {
@@ -158,6 +159,9 @@ class Discrete:
     def __init__(self, law: Any) -> None:
         self.law = law
         self._whole = [shape.integrality and law.name != "nbinom" for shape in law._shape_info()]
+        self._borrowed = {"zipf": CATALOGUE["zipf"], "logser": CATALOGUE["log-series"]}.get(law.name)
+        #: Whether there is no formula for the CDF, so that the masses are added up.
+        self.summed = not (overrides(law, "_cdf") or self._borrowed)
 
     def _rounded(self, shapes: tuple[Real, ...]) -> list[Array]:
         return [np.ceil(v) if whole else np.asarray(v) for v, whole in zip(shapes, self._whole, strict=True)]
@@ -174,11 +178,15 @@ class Discrete:
         return self._standard(k - p[-1], *p[:-1])
 
     def tails(self, k: Array, *p: Real) -> Tails:
-        if overrides(self.law, "_cdf"):
+        if self._borrowed:
+            return self._borrowed.tails(k - p[-1], *p[:-1])
+        if not self.summed:
             return _tails(self.law, np.rint(k), *self._rounded(p[:-1]), p[-1])
         return summed_tails(self._standard, k - p[-1], self.bounds(*p[:-1], 0.0)[1], *p[:-1])
 
     def bounds(self, *p: Real) -> tuple[Real, Real]:
         valid = self.law._argcheck(*self._rounded(p[:-1])) & (p[-1] == np.rint(p[-1]))
         low, high = self.law._get_support(*p[:-1])
+        if self.summed:
+            valid = valid & ((high < MOST_TERMS) | np.isinf(high))
         return np.where(valid, low + p[-1], np.nan), np.where(valid, high + p[-1], np.nan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,8 +12,11 @@ from scipy import stats
 
 from mdlsel.families.catalogue import CATALOGUE
 from mdlsel.families.family import Family, Kind, ScipyLaw
-from mdlsel.families.scipy_charts import CORNERED, ContinuousChart, DiscreteChart
+from mdlsel.families.frame import Frame
+from mdlsel.families.scipy_charts import CORNERED, ContinuousChart
+from mdlsel.families.scipy_counts import discrete_fields
 from mdlsel.families.scipy_formulas import Continuous, Discrete
+from mdlsel.families.special import MOST_TERMS
 from mdlsel.messages import MdlselError
 
 _CIRCULAR = ("vonmises", "wrapcauchy")
@@ -78,37 +82,59 @@ def scipy_family(name: str) -> Family:
         raise MdlselError(refusal)
     law = _laws()[name]
     shapes = {shape.name: _kind(name, shape) for shape in law._shape_info()}
-    params: dict[str, Kind]
-    formulas: Continuous | Discrete
-    chart: ContinuousChart | DiscreteChart
-    if isinstance(law, stats.rv_discrete):
-        formulas, chart, params = Discrete(law), DiscreteChart(law), {**shapes, "loc": "location"}
-        signed = name == "randint" or "integer" not in shapes.values()
-        rest: dict[str, Any] = {"domain": "integers" if signed else "counts", "fixed": {"loc": 0.0}}
-    else:
-        formulas = Continuous(law)
-        chart = ContinuousChart(formulas)
-        start: Kind = "lower" if chart.starts_at_zero else "upper" if law.b == 0 else "location"
-        params = {**shapes, "loc": start, "scale": "scale"}
-        rest = {"poles": chart.poles, "kink": "loc" if name in CORNERED else None}
+    fields = _discrete(law, shapes) if (whole := isinstance(law, stats.rv_discrete)) else _continuous(law, shapes)
+    formulas = Discrete(law) if whole else Continuous(law)
 
     def in_scipy(*p: float) -> ScipyLaw:
-        whole = [kind == "integer" or (kind == "location" and "fixed" in rest) for kind in params.values()]
-        return name, {key: int(value) if own else value for key, value, own in zip(params, p, whole, strict=True)}
+        kinds, integers = fields["params"], ("integer", "location") if whole else ("integer",)
+        return name, {key: int(v) if kinds[key] in integers else v for key, v in zip(kinds, p, strict=True)}
 
     return Family(
         f"scipy:{name}",
-        params,
-        formulas.logpdf,
-        formulas.tails,
+        logpdf=formulas.logpdf,
+        tails=formulas.tails,
         bounds=formulas.bounds,
-        chart=chart,
-        axes=chart.axes,
-        starts=chart.starts,
         climbs=1 if name in _SLOW else min(len(shapes) + 1, 3),
         scipy=in_scipy,
-        **rest,
+        **fields,
     )
+
+
+def _continuous(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
+    chart = ContinuousChart(formulas := Continuous(law), {})
+    loc: Kind = "lower" if chart.starts_at_zero else "upper" if law.b == 0 else "location"
+    params: dict[str, Kind] = {**shapes, "loc": loc, "scale": "scale"}
+
+    def when_fixed(fixed: Mapping[str, float]) -> dict[str, Any]:
+        _check_shapes(law, fixed)
+        if "scale" in fixed:
+            return {}
+        held = ContinuousChart(formulas, fixed)
+        return held.fields_around(fixed["loc"], params) if "loc" in fixed else held.fields()
+
+    kink = "loc" if law.name in CORNERED else None
+    return {"params": params, "poles": chart.poles, "kink": kink, "when_fixed": when_fixed, **chart.fields()}
+
+
+def _discrete(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
+    def objection(f: Frame) -> str | None:
+        too_large = Discrete(law).summed and f.x[-1] > MOST_TERMS / 10
+        return f"it is limited to counts of {MOST_TERMS // 10:,}" if too_large else None
+
+    def when_fixed(fixed: Mapping[str, float]) -> dict[str, Any]:
+        _check_shapes(law, fixed)
+        return {"objection": objection}
+
+    signed = law.name == "randint" or "integer" not in shapes.values()
+    fields = {"params": {**shapes, "loc": "location"}, "domain": "integers" if signed else "counts"}
+    return {**fields, "fixed": {"loc": 0.0}, "objection": objection, "when_fixed": when_fixed, **discrete_fields(law)}
+
+
+def _check_shapes(law: Any, fixed: Mapping[str, float]) -> None:
+    """Far out, some of scipy's compiled formulas take hours or abort the process."""
+    for name, value in fixed.items():
+        if name not in ("loc", "scale") and value and not 1e-9 <= abs(value) <= 1e7:
+            raise MdlselError(f"{name} of scipy:{law.name} has to be 0, or between 1e-9 and 1e7 in size")
 
 
 def _kind(name: str, shape: Any) -> Kind:

@@ -16,7 +16,8 @@ Tails = tuple[Array, Array]
 _UNDERFLOW = 1e-280
 _FRACTION_TERMS = 16
 _HUGE_SHAPE = 2e5
-_MOST_TERMS = 200_000
+#: The most masses that `summed_tails` adds up.
+MOST_TERMS = 50_000
 
 
 def log1mexp(a: Real) -> Array:
@@ -165,16 +166,16 @@ def summed_tails(log_mass: Callable[..., Array], k: Array, top: Real, *params: R
     Beyond the last term, the masses are taken to fall as a power of k.
     """
     k, reach = np.clip(np.nan_to_num(np.rint(k)), 0, None), np.nan_to_num(top, posinf=np.inf).max()
-    last = int(min(reach if reach < _MOST_TERMS else k.max(initial=0), _MOST_TERMS))
+    last = int(min(reach if reach < MOST_TERMS else k.max(initial=0), MOST_TERMS))
     values = np.arange(last + 2.0)
     masses = np.atleast_2d(np.where(values <= top, log_mass(values, *params), -np.inf))
     index, shape = np.minimum(k, last).astype(int).ravel(), np.broadcast(k, *params).shape
     lower = np.logaddexp.accumulate(masses, axis=1)[:, index].reshape(shape)
-    if reach < _MOST_TERMS:
+    if reach < MOST_TERMS:
         upper = np.logaddexp.accumulate(masses[:, ::-1], axis=1)[:, ::-1][:, index + 1].reshape(shape)
         return from_smaller(np.minimum(lower, upper), lower < upper)
     upper = log1mexp(np.minimum(lower, 0))
-    if last == _MOST_TERMS:
+    if last == MOST_TERMS:
         power = (masses[:, last // 2, None] - masses[:, last, None]) / LN2 - 1
         upper = upper - (np.fmax(power, 0) * np.log(np.maximum(k / last, 1))).reshape(shape)
     return from_smaller(np.where(lower < -LN2, lower, upper), lower < -LN2)
