@@ -26,7 +26,7 @@ def parse_terms(text: str, option: str, predictors: Columns, bases: Bases) -> Te
     for term in reader.terms():
         for factor in term:
             old = singles.setdefault((factor.predictor, factor.log), factor)
-            if old.form != factor.form and min(old.size, factor.size) + ("category" in (old.form, factor.form)) > 1:
+            if old.form != factor.form and min(old.size, factor.size) != 1:
                 raise MdlselError(f"{option} gives {shown(factor.predictor)} two forms; choose one")
             singles[factor.predictor, factor.log] = max(old, factor, key=lambda each: each.size)
         if len(term) > 1:
@@ -91,7 +91,7 @@ class _Reader:
         factor = argument = self._argument()
         if call and call[1] == "category":
             self._need(r"\)")
-            factor = factor._replace(form="category")
+            factor = factor if factor.form == "category" else factor._replace(form="category", size=0)
         elif call:
             size = int(self._need(r",\s*([1-9]\d{0,2})\s*\)")[1])
             factor = factor._replace(form="spline" if call[1] == "spline" and size > 1 else "power", size=size)

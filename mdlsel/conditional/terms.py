@@ -13,7 +13,10 @@ SPLINE_SIZES = (2, 3, 4, 5, 6, 8, 11, 15, 20, 28, 40)
 
 
 class Factor(NamedTuple):
-    """Functions of one predictor, or of its logarithm: the powers up to `size`, a spline, or category indicators."""
+    """Functions of one predictor, or of its logarithm: the powers up to `size`, a spline, or category indicators.
+
+    Numbers that are taken as categories have the size 0.
+    """
 
     predictor: str
     form: Literal["power", "spline", "category"] = "power"
@@ -30,8 +33,8 @@ class Factor(NamedTuple):
         return self if self.form == "category" else self._replace(form="power", size=1)
 
     def __str__(self) -> str:
-        if self.form == "category" or self.size == 1:
-            return self.argument
+        if self.size <= 1:
+            return self.argument if self.size else f"category({self.argument})"
         return f"{'poly' if self.form == 'power' else 'spline'}({self.argument}, {self.size})"
 
 
