@@ -57,13 +57,13 @@ def check_testable(sample: Sample) -> None:
 
 
 def classical_tests(ranking: Selection, checks: Checks) -> tuple[tuple[Test, ...], tuple[Note, ...]]:
-    """The three tests of each family that was named, or else of the best candidate."""
+    """The three tests of each family that was named, or else of the best single family."""
     entries, models, notes = lineup(ranking.settings.families).entries, [], []
     for entry in (entry for entry in entries if entry.named):
         sized = entry.family or entry.components
         models += [m for m in ranking.models if (m.name == entry.name if sized else m.name.startswith(entry.kind))][:1]
-    if not models and ranking.best_candidate:
-        models = [ranking.best_candidate]
+    if not models and (best := ranking.best_family or ranking.best_candidate):
+        models = [best]
         chosen = f"{models[0].name} was chosen for its fit to these rows, which makes its p-values too large"
         notes.append(Note("tests", f"{chosen}; name a family with -f for a fair test"))
     if any(model.name.endswith("+mass") for model in models):

@@ -22,6 +22,7 @@ from mdlsel.families.features import modes
 from mdlsel.fitting.likelihood import log_window
 from mdlsel.messages import Note
 from mdlsel.sample.sample import Sample
+from mdlsel.sample.summary import LARGEST_VALUE
 
 #: A grid leaves out this much probability at either end.
 _GRID_TAIL = 0.0005
@@ -94,7 +95,8 @@ class Estimate:
         if self.questions.grid is None:
             return None
         law = self.distribution
-        x = np.linspace(*law.interval(1 - 2 * _GRID_TAIL), self.questions.grid)
+        low, high = np.clip(law.interval(1 - 2 * _GRID_TAIL), -LARGEST_VALUE, LARGEST_VALUE)
+        x = np.linspace(low, high, self.questions.grid)
         x = np.unique(np.rint(x) + 0.0 if law.discrete else np.append(x, list(law.atoms)))
         return {"x": x, "pdf": law.pdf(x), "cdf": law.cdf(x), **({"mass": law.pmf(x)} if law.atoms else {})}
 

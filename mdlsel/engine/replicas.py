@@ -143,7 +143,9 @@ class Counts:
             values, censored = np.split(data, 2, axis=1)
             at_risk = _from_here_on(values + censored) - censored
             own = np.cumprod(1 - np.nan_to_num(values / at_risk), 1)[:, :-1]
-            gaps = np.where((at_risk[:, :-1] > 0) | (own == 0), own - above, 0)
+            # Unweighted, the last few rows at risk would decide every statistic.
+            followed = np.cumprod(1 - np.nan_to_num(censored / (at_risk + censored)), 1)[:, :-1]
+            gaps = (own - above) * np.sqrt(followed)
         else:
             gaps = np.cumsum(data, 1)[:, :-1] / n - below
         squares = n * gaps * gaps * (shares[:, :-1] + shares[:, 1:]) / 2
