@@ -56,6 +56,7 @@ def test_each_sample_gets_a_file_and_its_name_stays_text(cli):
         (np.append(AMOUNTS, np.zeros(100)), {"families": ["gamma"]}, "25% of the rows are 0"),
         (np.minimum(AMOUNTS, 8), {"families": ["gamma"], "event": AMOUNTS < 8}, "Kaplan–Meier.*"),
         (None, {"families": ["gamma"], "interval": (AMOUNTS // 2, AMOUNTS // 2 + 1)}, "Turnbull.*all censored.*"),
+        (10 ** RNG.uniform(-300, 300, 40), {"families": ["lognormal"]}, r"value \(log scale\)"),
         (AMOUNTS * 1e299, {"families": ["normal"]}, "share of rows"),
         (AMOUNTS, {"families": ["gamma", "weibull"], "average": True}, "quantile of average"),
         (AMOUNTS, {"families": ["exponential"], "tail_above": 8}, "Bits, for the tail alone"),

@@ -11,6 +11,7 @@ from mdlsel.families.distribution import level
 from mdlsel.families.interpolant import Interpolant
 from mdlsel.families.quantiles import MANY
 from mdlsel.families.roots import invert
+from mdlsel.families.spec import parse_law
 
 
 @pytest.mark.parametrize("name", LAWS)
@@ -38,6 +39,11 @@ def test_quantiles_agree_with_scipy(name):
     peer = getattr(stats, law.scipy()[0])(**law.scipy()[1])
     np.testing.assert_allclose(law.ppf(p), peer.ppf(p), rtol=1e-7)
     np.testing.assert_allclose(law.isf(p), peer.isf(p), rtol=1e-7)
+
+
+def test_a_cdf_that_goes_wrong_at_the_ends_of_the_floats():
+    law = parse_law("scipy:jf_skew_t(a=8, b=4)")
+    np.testing.assert_allclose(law.ppf([0.001, 0.999]), stats.jf_skew_t(8, 4).ppf([0.001, 0.999]), rtol=1e-7)
 
 
 def test_far_tails_keep_their_precision():

@@ -1,6 +1,8 @@
 """`mdlsel sample` and `mdlsel score`."""
 
 import io
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -167,3 +169,16 @@ def test_tabulated_scores_are_those_of_the_formulas(name, step):
     many, few = np.array(Scorer(LAWS[name], step)(x))[:, :3000], np.array(Scorer(LAWS[name], step)(x[:3000]))
     np.testing.assert_allclose(many[:2], few[:2], rtol=5e-9)
     np.testing.assert_allclose(many[2], few[2], rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("page", ["saved-models.md", "plots.md"])
+def test_the_examples_in_the_manual_run(page, cli):
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text):
+        if language == "python":
+            exec(block, {})
+        elif language == "json":
+            Path("written.json").write_text(block)
+            assert load("written.json").distribution.mean() == pytest.approx(2.86 * 2.14)
+        else:
+            assert not any(cli(*shlex.split(line)[1:]).exit_code for line in block.splitlines())

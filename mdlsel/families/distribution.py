@@ -12,10 +12,7 @@ from numpy.typing import ArrayLike
 
 from mdlsel.arrays import Array, ignoring_overflow
 from mdlsel.families.quantiles import Quantiles
-from mdlsel.families.roots import invert
 from mdlsel.families.special import LN2, Tails, log1mexp, log_between
-
-__all__ = ["Distribution", "invert", "level", "level_tails"]
 
 
 class Distribution(ABC):

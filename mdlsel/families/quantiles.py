@@ -63,7 +63,11 @@ class Quantiles:
         x = np.concatenate([_FIRST, *ends, self._atoms, np.nextafter(self._atoms, -np.inf), [low]])
         x = np.floor(x) if self._discrete else x
         x = np.unique(x[(x >= low) & (x < high) & np.isfinite(x)])
-        levels = np.fmax.accumulate(np.concatenate([[-np.inf], self._level_at(x), [np.inf]]))
+        levels = np.concatenate([[-np.inf], self._level_at(x), [np.inf]])
+        # Formulas can go wrong at the far ends of the floats, so order is imposed outward from a modest value.
+        start = 1 + int(np.abs(x - 1).argmin()) if len(x) else 0
+        levels[start::-1] = np.fmin.accumulate(levels[start::-1])
+        levels = np.fmax.accumulate(levels)
         before = low - 1 if self._discrete else np.nextafter(low, -np.inf)
         return self._refined(_Ladder(np.concatenate([[before], x, [high]]), levels), _BODY)[0]
 
@@ -78,8 +82,9 @@ class Quantiles:
                 return _Ladder(x, levels), above
             new = between(x[steps - 1], x[steps], 32 if len(steps) < 4 else 8).ravel()
             new = np.floor(new) if self._discrete else new
+            found = np.minimum(self._level_at(new).reshape(len(steps), -1), levels[steps, None]).ravel()
             x, first = np.unique(np.concatenate([x, new]), return_index=True)
-            levels = np.fmax.accumulate(np.concatenate([levels, self._level_at(new)])[first])
+            levels = np.fmax.accumulate(np.concatenate([levels, found])[first])
 
     def _open(self, low: Array, high: Array) -> Array:
         """Whether a possible value lies between the two."""

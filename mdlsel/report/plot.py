@@ -92,7 +92,7 @@ def draw_bits(axes: Any, ranking: Ranking, colours: dict[str, str]) -> None:
     # Models that are far behind are cut short, or they would flatten the leaders.
     longest = max(6 * (own + misfit).min(), 1.2 * own.max())
     cut, misfit = own + misfit > longest, np.minimum(misfit, longest - own)
-    axes.scatter(np.full(cut.sum(), 0.93 * longest), places[cut], 700, "white", marker=_BREAK, linewidths=4, zorder=3)
+    axes.scatter(np.full(cut.sum(), 0.93 * longest), places[cut], 700, "white", marker=_BREAK, linewidths=4, zorder=2)
     axes.barh(places, own, 0.7, color=[colours.get(name, "#7F8891") for name in names])
     axes.barh(places, misfit, 0.7, left=own, color=BAR_COLOUR)
     for place, model, end in zip(places, models, own + misfit, strict=True):

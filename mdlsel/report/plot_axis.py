@@ -13,6 +13,7 @@ from mdlsel.report.text import number
 from mdlsel.sample.sample import Sample
 
 _MOST_CELLS = 60
+_FARTHEST = 1e306
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Axis:
 
     def forward(self, x: Real) -> Array:
         if self.kind == "asinh":
-            return np.arcsinh((x - self.centre) / self.unit)
+            return np.arcsinh(np.clip((x - self.centre) / self.unit, -_FARTHEST, _FARTHEST))
         return np.log10(np.maximum(x, 1e-308)) if self.kind == "log" else np.asarray(x, dtype=float)
 
     def inverse(self, y: Real) -> Array:
@@ -46,7 +47,7 @@ class Axis:
 
         ends, axis = self.forward(np.array([low, high])), getattr(axes, f"{which}axis")
         ends += np.array([-1, 1]) * (margin * (ends[1] - ends[0]) or max(1e-6 * abs(ends[0]), 0.5))
-        low, high = self.inverse(ends)
+        low, high = np.clip(self.inverse(ends), 1e-307 if self.kind == "log" else -_FARTHEST, _FARTHEST)
         if self.kind != "linear":
             getattr(axes, f"set_{which}scale")("function", functions=(self.forward, self.inverse))
             ticks = self._ticks(low, high, side_by_side=which == "x")
