@@ -8,10 +8,10 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from mdlsel.engine.threads import on_one_thread
 from mdlsel.messages import MdlselError
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Workers:
             self._end_pool()
             self._size = len(first)
         if self._scheduler:
-            function = partial(_on_one_thread, function)
+            function = on_one_thread(function)  # a cluster's workers may have been started with more
         pending: deque[tuple[Item, Future[Result]]] = deque()
         for item in chain(first, rest):
             pending.append((item, self._submit(function, item)))
@@ -148,7 +148,6 @@ class Workers:
         import logging
 
         try:
-            import threadpoolctl  # noqa: F401
             from distributed import Client, KilledWorker
         except ImportError:
             raise MdlselError("--scheduler needs the extra `dask`: pip install 'mdlsel[dask]'") from None
@@ -161,14 +160,6 @@ class Workers:
             raise MdlselError(f"the scheduler at {address} can't be used: {error}") from None
         self._executor, self._death = self._client.get_executor(pure=False), KilledWorker
         self._jobs = sum(self._client.nthreads().values())
-
-
-def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
-    """A cluster's workers may have any number of BLAS threads, and that changes the last digits of sums."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
-        return function(item)
 
 
 def _follow_parent() -> None:

@@ -56,7 +56,7 @@ class Commands(click.Group):
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         """Run as a process of its own, which may be tuned in ways that a library may not."""
-        # The work is spread over processes, and the count of BLAS threads would change the last digits of sums.
+        # As in engine/threads.py, but set before numpy is imported, which then starts no threads at all.
         for library in ("OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
             os.environ[f"{library}_THREADS"] = "1"
         # Imports make many objects and no garbage, and neither does the end of the process need to look for any.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from mdlsel.engine.arguments import Arguments
 from mdlsel.engine.keywords import EstimateOptions, Frame, GateOptions, Options, PlanOptions, Values
 from mdlsel.engine.questions import Checks, Questions
+from mdlsel.engine.threads import on_one_thread
 from mdlsel.messages import MdlselError
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def select(values: Values = None, **options: Unpack[Options]) -> Selection: ...
 def select(values: Values = None, *, given: Frame, **options: Any) -> ConditionalRanking: ...
 @overload
 def select(*, joint: Frame, **options: Any) -> JointRanking: ...
+@on_one_thread
 def select(values: Values = None, **options: Any) -> Any:
     """Rank the families and model 0 by codelength.
 
@@ -60,6 +62,7 @@ def estimate(values: Values = None, **options: Unpack[EstimateOptions]) -> Estim
 def estimate(values: Values = None, *, given: Frame, **options: Any) -> ConditionalEstimate: ...
 @overload
 def estimate(*, joint: Frame, **options: Any) -> JointEstimate: ...
+@on_one_thread
 def estimate(values: Values = None, **options: Any) -> Any:
     """Find the distribution with the shortest description of the data, and answer questions from it.
 
@@ -96,6 +99,7 @@ def goodness_of_fit(
 def goodness_of_fit(values: Values = None, *, given: Frame, **options: Any) -> ConditionalRanking: ...
 @overload
 def goodness_of_fit(*, joint: Frame, **options: Any) -> JointRanking: ...
+@on_one_thread
 def goodness_of_fit(values: Values = None, **options: Any) -> Any:
     """Tell whether `families` are good enough or, with `model`, whether the values have drifted from a saved model.
 
@@ -131,6 +135,7 @@ def goodness_of_fit(values: Values = None, **options: Any) -> Any:
 def resolvability(values: Values = None, **options: Unpack[PlanOptions]) -> Resolvability: ...
 @overload
 def resolvability(values: Values = None, *, given: Frame, **options: Any) -> Resolvability: ...
+@on_one_thread
 def resolvability(values: Values = None, **options: Any) -> Any:
     """Tell how accurate an estimate can be with `n` rows, and which model they will support.
 
