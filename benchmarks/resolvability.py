@@ -97,7 +97,7 @@ def bounds(samples):
             figures = (run.redundancy_bits, point.resolvability_bits, run.hellinger2, point.hellinger2_bound)
             exceeded = figures[0] > figures[1] + 1e-12 or figures[2] > figures[3]
             row = " | ".join(f"{value:.4f}" for value in figures)
-            print(f"| `{truth}` | {point.n:,} | {row} |{' EXCEEDED' * exceeded}", flush=True)
+            print(f"| `{truth}` | {point.n:,} | {row} |{' EXCEEDED' if exceeded else ''}", flush=True)
 
 
 def speed(_):

@@ -163,6 +163,11 @@ def test_every_part_is_printed_as_text_and_as_csv(cli):
     )
 
 
+@pytest.mark.parametrize("form", ["--full", "--brief", "--json"])
+def test_a_minimax_length_needs_no_truth(cli, form):
+    assert "1.651" in cli("resolvability", "--minimax", "bernoulli(p=0:1)", form).stdout  # log2 π
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -177,6 +182,7 @@ def test_every_part_is_printed_as_text_and_as_csv(cli):
         ("--truth normal(0,1) -n 1e9 --simulate 2", "with --simulate"),
         ("--truth normal(0,1) --accuracy nan", "between 0 and 2"),
         ("--truth normal(0,1) --penalty 2", "takes no --penalty"),
+        ("--truth normal(0,1) --criterion bic", "always that of the two-part code"),
         ("--truth normal(0,1) --resolution 1", "does not apply"),
         ("--truth normal(0,1) --save m.json", "does not apply"),
         ("--truth normal(0,1) --group a", "picks a saved model"),

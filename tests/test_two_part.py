@@ -36,12 +36,10 @@ def test_false_discoveries_become_rare():
     for n in (100, 10**8):  # a table of frequencies stands for the rows
         x = np.arange(60.0)
         tables = [rng.multinomial(n, stats.poisson.pmf(x, mean)) for mean in rng.uniform(0.5, 5, 8)]
-        counts.append(
-            sum(
-                bool(claims(two_part(x, weights=w, families="poisson", benchmark="moments")["poisson"])) for w in tables
-            )
-        )
-    assert counts[0] > 2
+        models = [two_part(x, weights=w, families="poisson", benchmark="moments")["poisson"] for w in tables]
+        counts.append(sum(is_simple(model.params["mean"]) for model in models))
+        assert not any(map(claims, models))
+    assert counts[0] > 4
     assert counts[1] == 0
 
 
@@ -157,7 +155,7 @@ def test_a_few_rows_claim_nothing():
 
 
 def test_the_commands_take_the_criterion(cli, tmp_path):
-    np.savetxt(tmp_path / "x.csv", np.random.default_rng(11).gamma(2, 1 / 3, 20_000), header="x", comments="")
+    np.savetxt(tmp_path / "x.csv", np.random.default_rng(11).gamma(2, 1 / 3, 100_000), header="x", comments="")
     options = ("x.csv", "--criterion", "two-part", "-f", "gamma")
     shown = " ".join(cli("select", *options).stdout.split())
     assert "gamma(shape=2, scale=1/3)" in shown and "shape = 2 is simple" in shown

@@ -169,6 +169,15 @@ def is_simple(value: float) -> bool:
     return value == 0 or abs(value) in SIMPLE
 
 
+def coincidence(value: float, distance: float) -> float:
+    """About the chance that an arbitrary number of this size lies so near to one that is at least as simple."""
+    size = abs(value)
+    if not size:
+        return distance
+    rivals = sum(size / 2 <= other <= 2 * size and each.bits <= SIMPLE[size].bits for other, each in SIMPLE.items())
+    return 2 * distance * rivals / (1.5 * size)
+
+
 def equation(name: str, value: float) -> str:
     """'shape = 2', 'sd² = √2'."""
     square = SIMPLE[value].square if value in SIMPLE else ""

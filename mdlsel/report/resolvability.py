@@ -37,8 +37,8 @@ def _answer(result: Resolvability) -> str:
         error = f"a mean squared Hellinger error of {accuracy.hellinger2:g}"
         if accuracy.n is None:
             return f"No number of rows guarantees {error} with this list."
-        verb = "is guaranteed" if result.source and result.source.rows is None else "is estimated to be assured"
-        return f"From {accuracy.n:,} rows on, {error} or less {verb}."
+        condition = "If it is right, then from" if result.source and result.source.rows else "From"
+        return f"{condition} {accuracy.n:,} rows on, {error} or less is guaranteed."
     point = _headline(result)
     if point.model is None:
         return "No law on the list can approximate it: R_n is infinite."
@@ -116,8 +116,11 @@ def _minimax(box: Minimax, sizes: tuple[int, ...]) -> list[str]:
 
 
 def resolvability_brief(result: Resolvability) -> dict[str, str]:
-    point = _headline(result)
-    cells = {"n": f"{point.n:,}", "model": _name(point.model), "est. R_n": number(point.resolvability_bits, 3)}
+    if result.source is None:
+        assert result.minimax is not None
+        return {"family": result.minimax.family, "log2 ∫√det J": f"{result.minimax.jeffreys_bits:.3f}"}
+    point, heading = _headline(result), "R_n" if result.source.rows is None else "estimated R_n"
+    cells = {"n": f"{point.n:,}", "model": _name(point.model), heading: number(point.resolvability_bits, 3)}
     cells["H² bound"] = number(point.hellinger2_bound, 3)
     if result.accuracy:
         cells["rows needed"] = f"{result.accuracy.n:,}" if result.accuracy.n else "-"

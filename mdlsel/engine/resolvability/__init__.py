@@ -81,6 +81,8 @@ def resolvability_of(truth: Any, settings: Settings, plan: Plan) -> Resolvabilit
     """`truth` is a `Sample`, whose estimate stands in for it, or what `stated_source` takes, or None."""
     if settings.penalty != 1 or settings.constrained:
         raise MdlselError("resolvability takes no --penalty or --constrained: R_n has λ = 1, and the bound λ = 2")
+    if settings.criterion not in ("mdl", "two-part") and not isinstance(truth, Sample):
+        raise MdlselError("R_n is always that of the two-part code: --criterion only picks the estimate from data")
     box = minimax(plan.minimax) if plan.minimax is not None else None
     if truth is None:
         if box is None or plan.accuracy or plan.simulate:

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mdlsel.benchmark import Model0
 from mdlsel.engine.ranking import Record
 from mdlsel.engine.resolvability_plan import names_a_file
 from mdlsel.engine.select import select_sample
@@ -86,6 +87,8 @@ def _checked(source: Source) -> Source:
 
 
 def _named(law: Distribution, otherwise: str) -> str:
+    if isinstance(law, Model0):
+        return f"model 0 ({law.describe()})"
     if not isinstance(law, Member):
         return otherwise
     return f"{law.family.name}({', '.join(f'{name}={value:.6g}' for name, value in law.params.items())})"

@@ -13,11 +13,11 @@ from mdlsel.benchmark import Model0
 from mdlsel.benchmark.law import neighbourhood
 from mdlsel.coding.criteria import LN2
 from mdlsel.coding.index import CANDIDATES_BITS, MODEL_0_BITS
-from mdlsel.coding.words import equation, is_simple, spelled
 from mdlsel.engine.candidates import Indexed
 from mdlsel.engine.models import model_of
-from mdlsel.engine.ranking import Model, Ranking
+from mdlsel.engine.ranking import Model
 from mdlsel.engine.settings import MODEL_0, Settings
+from mdlsel.engine.two_part.claims import exact_notes, simple_values
 from mdlsel.engine.two_part.named import Description, Named
 from mdlsel.engine.two_part.sequences import ANCHOR_BITS, Sequences, anchor_names
 from mdlsel.families.catalogue import CATALOGUE
@@ -25,13 +25,11 @@ from mdlsel.fitting.fit import Fit, Unfit
 from mdlsel.fitting.likelihood import log_likelihood
 from mdlsel.fitting.masses import with_masses
 from mdlsel.fitting.parametric import fit_family
-from mdlsel.messages import MdlselError, Note
+from mdlsel.messages import MdlselError
 from mdlsel.sample.sample import Sample
 
-#: A simple value is claimed where it beats every other value of its parameter by this many bits.
-CLAIM_BITS = 3.0
-#: With fewer rows, simple values win for want of evidence.
-FEWEST_TO_CLAIM = 50
+__all__ = ["Scored", "Search", "exact_notes", "recode"]
+
 #: The λ that sets the constraint of (7.18), unless --penalty gives one above 1.
 CONSTRAINT_PENALTY = 2.0
 #: A candidate that is this far behind before it is rounded gets a quick search.
@@ -129,7 +127,7 @@ def recode(sample: Sample, candidates: Sequence[Indexed], settings: Settings) ->
     for scored in sorted(pool, key=lambda each: price(each) - each.loglik / LN2):
         rows.setdefault(scored.source, scored)
     families = [scored for scored in rows.values() if scored.source and scored.source.fit.family]
-    examined = [*list(rows.values())[:3], *families[:1]] if sample.n >= FEWEST_TO_CLAIM else []
+    examined = [*list(rows.values())[:3], *families[:1]]
     weight = 1 / penalties[0]
     return [_row(scored, price(scored), sample, weight, scored in examined) for scored in rows.values()]
 
@@ -154,29 +152,5 @@ def _row(scored: Scored, model_bits: float, sample: Sample, weight: float, exami
         )
         return model_of(fit, model_bits, sample, extra)
     params = description.params
-    simple = [name for name in source.form.free if is_simple(params[name]) and not isinstance(params[name], int)]
-    leads = {name: source.lead(name, params, weight) for name in simple} if examined and source.form.size == 1 else {}
-    exact = {name: lead for name, lead in leads.items() if lead >= CLAIM_BITS}
-    # A symbol is a claim. A simple value that won narrowly is shown as the number that it is.
-    texts = {name: spelled(value) for name, value in params.items()}
-    extra["written"] = {name: text for name, text in texts.items() if name in exact or _is_numeral(text)}
-    extra["exact"] = [
-        {"parameter": name, "equation": equation(name, params[name]), "lead_bits": lead} for name, lead in exact.items()
-    ]
+    extra |= simple_values(source, params, weight if examined else None)
     return model_of(replace(source.fit, law=description.law, params=params, loglik=loglik), model_bits, sample, extra)
-
-
-def _is_numeral(text: str) -> bool:
-    return not set(text) - set("0123456789.+-e") and any(map(str.isdigit, text))
-
-
-def exact_notes(ranking: Ranking) -> list[Note]:
-    """The simple values that the best model has found. Where it is model 0 or a mixture, there are none."""
-    notes, best = [], ranking.best
-    for found in best.extra.get("exact", ()):
-        message = f"{found['equation']} is simple, and describes the data in {found['lead_bits']:.1f} bits fewer"
-        message += " than any other value"
-        if error := best.std_errors.get(found["parameter"]):
-            message += f"; the data can't tell it from values within about {2 * error:.2g} of it"
-        notes.append(Note("exact", message))
-    return notes
