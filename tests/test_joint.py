@@ -11,6 +11,7 @@ from scipy import optimize, stats
 from mdlsel import MdlselError
 from mdlsel.engine.arguments import data_of
 from mdlsel.engine.joint import select_joint
+from mdlsel.engine.joint_rows import prepare
 from mdlsel.engine.settings import Settings
 
 REAL = Path(__file__).parents[2] / "shared" / "realdata"
@@ -168,9 +169,15 @@ def test_a_far_row_is_not_taken_for_collinearity():
     assert select(x).best_family.name == "student-t"
 
 
-def test_a_rounded_total_gets_a_note():
+def test_computed_columns_and_ties_get_notes():
     x = normal(200)
-    assert "collinear" in codes(select(np.round(np.column_stack([x, x.sum(1)]), 2), "normal"))
+
+    def notes(*columns, **options):
+        return [note.code for note in prepare(data_of(None, {"joint": np.column_stack(columns), **options})).notes]
+
+    assert notes(np.round(x, 2), np.round(x.sum(1), 2)) == notes(x, np.exp(-x[:, 1])) == ["collinear"]
+    assert notes(np.maximum(x, 0), resolution=0) == ["ties", "ties"]
+    assert notes(np.round(x, 1)) == []
 
 
 @pytest.mark.parametrize(

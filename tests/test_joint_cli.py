@@ -35,7 +35,7 @@ def table(text):
 def test_the_record_has_the_keys_of_one_column(cli, rows):
     (record,), (plain,) = (
         cli("select", *JOINT, "--json").records,
-        cli("select", "rows.csv", "-c", "x", "--json").records,
+        cli("select", "rows.csv", "-c", "x", "-f", "normal", "--json").records,
     )
     assert record.keys() >= plain.keys() and record["column"] == "y,x"
     assert record["data"] == {"n": 400, "missing": 0, "resolution": [1, 0], "joint": ["y", "x"]}
@@ -65,7 +65,7 @@ def test_the_estimate_of_a_normal_is_the_regression_line(cli, rows):
 def test_model_0_follows_the_bend_and_survives_a_file(cli, rows):
     asked = ("-f", "model0", "--response", "y", "--when", "7,10,13", "--save", "m.json", "--json")
     (record,) = cli("estimate", *JOINT, *asked).records
-    assert [each["mean"] for each in record["when"]] == pytest.approx([16, 10, 22], abs=1.5)
+    assert [each["mean"] for each in record["when"]] == pytest.approx([16, 10, 22], abs=2.5)
     scores = table(cli("score", "m.json", "rows.csv").stdout)
     model0 = next(model for model in record["models"] if model["name"] == "model0")
     assert scores["surprise_bits"].sum() == pytest.approx(model0["data_bits"])

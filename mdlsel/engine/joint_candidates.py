@@ -21,7 +21,7 @@ from mdlsel.engine.select import Selection, select_sample
 from mdlsel.engine.settings import MODEL_0, Settings
 from mdlsel.families.family import Family
 from mdlsel.fitting.fit import Unfit
-from mdlsel.joint.fitting import Fitted, fit_kernel, in_words
+from mdlsel.joint.fitting import Fitted, Target, fit_kernel, in_words
 from mdlsel.joint.kernel import Kernel
 from mdlsel.joint.laws import Law, Marginal, Placed, Scores
 from mdlsel.joint.model0 import Coded
@@ -38,6 +38,7 @@ INDEXED = ("mdl", "two-part")
 _ALIASES = {"copula": COPULA, "norm": "normal", "gaussian": "normal", "t": "student-t", "model-0": MODEL_0}
 #: Under a copula, a marginal's rivals are tried if they are within so many bits of it on their own.
 _RIVAL_BITS, _RIVALS = 8.0, 3
+_MOST_ROWS_FOR_RIVALS = 50_000
 #: A mixture that is this many bits behind, and gaining too slowly to catch up, is grown no further.
 _HOPELESS_BITS = 25
 
@@ -114,41 +115,48 @@ class Marginals:
                 raise Unfit(f"no named family suits {shown(name)}: {ranking.skipped[0].reason}")
         return [ranking.best_candidate or ranking.best for ranking in self.rankings]
 
-    def _joined(self, name: str, models: Sequence[Model]) -> Candidate:
-        rows, options = self._rows, [self._option(j, model) for j, model in enumerate(models)]
-        placed, marginals = Placed.of([each.scores for each in options]), tuple(each.marginal for each in options)
-        bits, k = sum(model.model_bits for model in models), sum(model.k for model in models)
-        law = Law(Kernel.standard(np.eye(len(models))), marginals)
-        if name == INDEPENDENT:
-            loglik = float(rows.w @ (law.kernel.log_boxes(placed.boxes) + placed.offset))
-            return Candidate(Coded(name, law, placed, loglik, bits, k), None, tuple(models))
-        covariance = np.cov(placed.boxes.middles, aweights=rows.w, bias=True)
+    def _under(self, name: str, kernel: Kernel, models: Sequence[Model]) -> Coded:
+        """The marginals under a given copula, whose own bits are left out."""
+        options = [self._option(j, model) for j, model in enumerate(models)]
+        placed, law = Placed.of([each.scores for each in options]), Law(kernel, tuple(e.marginal for e in options))
+        loglik = Target.fixed(placed, self._rows.w).loglik(kernel)
+        return Coded(name, law, placed, loglik, sum(each.model_bits for each in models), sum(each.k for each in models))
+
+    def _apart(self, models: Sequence[Model]) -> Coded:
+        return self._under(INDEPENDENT, Kernel.standard(np.eye(len(models))), models)
+
+    def _joined(self, models: Sequence[Model]) -> Candidate:
+        rows, apart = self._rows, self._apart(models)
+        assert apart.placed
+        covariance = np.cov(apart.placed.boxes.middles, aweights=rows.w, bias=True)
         start = Kernel.standard(covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal())))
-        fitted = fit_kernel(Layout(rows, copula=True), start, placed=placed)
-        own = _candidate(name, fitted, self._criterion, placed)
-        law = replace(law, kernel=own.coded.law.kernel)
-        coded = own.coded._replace(law=law, bits=own.coded.bits + bits, k=own.coded.k + k)
+        fitted = fit_kernel(Layout(rows, copula=True), start, placed=apart.placed)
+        own = _candidate(COPULA, fitted, self._criterion, apart.placed)
+        law = replace(own.coded.law, marginals=apart.law.marginals)
+        coded = own.coded.longer(apart.bits)._replace(law=law, k=own.coded.k + apart.k)
         return Candidate(coded, own.fitted, tuple(models))
 
     def independent(self) -> Candidate:
-        return self._joined(INDEPENDENT, self._best)
+        return Candidate(self._apart(self._best), None, tuple(self._best))
 
     def copula(self) -> Candidate:
         """Each column's best law, unless a close rival gives the whole a shorter description."""
-        best = self._joined(COPULA, self._best)
-        for j, ranking in enumerate(self.rankings if len(self._rows.w) <= 50_000 else ()):
-            first, *rivals = [model for model in ranking.models if model.kind != "model0"][: _RIVALS + 1]
-            for rival in (each for each in rivals if each.total_bits < first.total_bits + _RIVAL_BITS):
-                trial = self._joined(COPULA, [*best.marginals[:j], rival, *best.marginals[j + 1 :]])
-                best = min(best, trial, key=lambda each: each.coded.total_bits)
-        return best
+        plain, models = self._joined(self._best), self._best
+        if len(self._rows.w) > _MOST_ROWS_FOR_RIVALS:
+            return plain
+        for j, ranking in enumerate(self.rankings):
+            rivals = [model for model in ranking.models if model.kind != "model0"][: _RIVALS + 1]
+            close = (each for each in rivals if each.total_bits < rivals[0].total_bits + _RIVAL_BITS)
+            trials = [[*models[:j], each, *models[j + 1 :]] for each in close]
+            models = min(trials, key=lambda each: self._under(COPULA, plain.coded.law.kernel, each).total_bits)
+        return plain if models == self._best else self._joined(models)
 
     def flexible(self) -> Candidate:
         """The copula over the shortest law of each column, which for at least one is its model 0."""
         models = [ranking.best for ranking in self.rankings]
         if all(model.kind != "model0" for model in models):
             raise Unfit("no column needs model 0")
-        return self._joined(COPULA, models)
+        return self._joined(models)
 
 
 def _candidate(name: str, fitted: Fitted, criterion: str, placed: Placed | None = None) -> Candidate:

@@ -93,7 +93,7 @@ class JointEstimate:
         return self.model.distribution
 
     def record(self) -> Record:
-        found = {"model": self.name, "response": self.response, "at": list(self.at), "when": list(self.when)}
+        found: Record = {"model": self.name, "response": self.response, "at": list(self.at), "when": list(self.when)}
         found |= {"grid": {key: values.tolist() for key, values in self.grid.items()}} if self.grid else {}
         return self.ranking.record() | found | {"notes": [note._asdict() for note in self.notes]}
 
@@ -175,16 +175,17 @@ def _when(joint: Joint, response: str, given: dict[str, float], shares: tuple[fl
     }
 
 
-def grid_axis(joint: Joint, name: str, low: float, high: float, size: int) -> Array:
+def _grid_axis(joint: Joint, rows: Rows, name: str, size: int) -> Array:
     """Evenly spaced values, which for a column of counts are whole numbers."""
-    marginals, values = joint.law.marginals, np.linspace(low, high, size)
-    counts = marginals and marginals[joint.places[joint.names.index(name)]].law.discrete
+    j = rows.names.index(name)
+    marginals, values = joint.law.marginals, np.linspace(rows.x[j].min(), rows.x[j].max(), size)
+    counts = marginals and marginals[j].law.discrete
     return np.unique(np.rint(values)) + 0.0 if counts else values
 
 
 def _grid(joint: Joint, response: str, rows: Rows, size: int) -> dict[str, Array]:
     other = next(name for name in joint.names if name != response)
-    x, y = (grid_axis(joint, name, *column_quantiles(rows, name, (0, 1)), size) for name in (other, response))
+    x, y = (_grid_axis(joint, rows, name, size) for name in (other, response))
     laws = [law_given(joint, response, {other: value}) for value in x.tolist()]
     points = {other: np.repeat(x, len(y)), response: np.tile(y, len(x))}
     answers = {

@@ -70,7 +70,8 @@ class Reporter:
 
     def _numbers(self, candidate: Candidate) -> dict[str, tuple[float, float | None]]:
         """Named as 'shape[wait]', 'correlation[a,b]', or in a mixture 'mean2[wait]'."""
-        names, found = self._data.names, {}
+        names = self._data.names
+        found: dict[str, tuple[float, float | None]] = {}
         for name, j in zip(names, self._places, strict=True) if candidate.marginals else ():
             model = candidate.marginals[j]
             found |= {f"{key}[{name}]": (value, model.std_errors.get(key)) for key, value in model.params.items()}
@@ -131,7 +132,7 @@ class Reporter:
             corners.append(own)
         ends = np.hstack(corners)
         nearest = [sample.summary.exact.x for sample in self._data.samples]
-        for j in np.flatnonzero(rows.steps):
+        for j in np.flatnonzero(rows.steps).tolist():
             inside = ends[j] <= nearest[j][-1]
             ends[j, inside] = nearest[j][np.searchsorted(nearest[j], ends[j, inside])]
         ends = ends + rows.steps[:, None] / 2
@@ -161,7 +162,7 @@ def misfits(moments: Moments, names: Sequence[str]) -> tuple[Misfit, ...]:
     found: dict[tuple[int, ...], Misfit] = {}
     strengths = np.abs(moments.scores) * 0.9**moments.orders
     for i in np.argsort(-strengths, kind="stable"):
-        score, columns = float(moments.scores[i]), tuple(np.flatnonzero(moments.terms[i]))
+        score, columns = float(moments.scores[i]), tuple(np.flatnonzero(moments.terms[i]).tolist())
         if abs(score) > 3 and strengths[i] > strengths.max() / 3 and columns not in found:
             degrees = {moments.rows.names[j]: int(moments.terms[i, j]) for j in columns}
             message = _in_words(degrees, score, moments.rows.names[: columns[-1]])

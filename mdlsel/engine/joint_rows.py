@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from mdlsel.tables.table import Labels, shown
 MOST_COLUMNS = max(MOST_NODES)
 #: A column is collinear where the others leave less than this share of its variance.
 _COLLINEAR = 1e-12
+#: So many rows in the same order in two columns are hardly an accident.
+_IN_STEP = 30
 
 
 class Prepared(NamedTuple):
@@ -64,7 +67,11 @@ def prepare(columns: Columns) -> Prepared:
     order = np.lexsort([columns.names, np.round(skews, 9), np.floor(10 * steps / spreads)])
     names = tuple(columns.names[j] for j in order)
     rows = Rows(names, *distinct_rows(x[order], w), steps[order], centres[order], spreads[order])
-    notes += _dependence(rows, columns.names)
+    notes += list(_dependence(rows, columns.names)) or _monotone(rows.thinned(2000), columns.names)
+    for name, sample in zip(columns.names, samples, strict=True):
+        if not sample.step and len(sample.ties) and sample.rows > 40:
+            cause = f"many rows have {shown(name)} at exactly {sample.ties[0]:.15g}, where a density has no bound"
+            notes.append(Note("ties", f"{cause}; a --resolution above 0 makes the bits mean more"))
     own = tuple(_column(columns.names[j], samples[j]) for j in order)
     return Prepared(rows, own, tuple(samples[j] for j in order), columns.names, missing, notes)
 
@@ -112,8 +119,8 @@ def _dependence(rows: Rows, names: tuple[str, ...]) -> Iterator[Note]:
     z, steps = rows.standard[order], (rows.steps / rows.spreads)[order]
     # One far row would make any columns look collinear, so far rows count for less. An exact relation holds anyway.
     roots = np.sqrt(rows.w / rows.n) / np.maximum(np.abs(z).max(0) / 5, 1)
-    factor = np.linalg.qr((np.vstack([np.ones(len(roots)), z]) * roots).T, mode="r")
-    factor = np.pad(factor, ((0, len(z) + 1 - len(factor)), (0, 0)))[1:, 1:]
+    upper = np.asarray(np.linalg.qr((np.vstack([np.ones(len(roots)), z]) * roots).T, mode="r"))
+    factor = np.pad(upper, ((0, len(z) + 1 - len(upper)), (0, 0)))[1:, 1:]
     for j in range(1, len(z)):
         left, whole = factor[j, j] ** 2, np.square(factor[:, j]).sum()
         slopes = np.linalg.solve(factor[:j, :j], factor[:j, j])
@@ -123,3 +130,12 @@ def _dependence(rows: Rows, names: tuple[str, ...]) -> Iterator[Note]:
             raise MdlselError(f"the columns are collinear: {words}, so they have no joint density. Leave one out")
         if left < min(1e-3 * whole, (steps[j] ** 2 + np.square(slopes * steps[:j]).sum()) / 8):
             yield Note("collinear", f"{words} but for rounding, which the fit mostly describes; leave one out")
+
+
+def _monotone(rows: Rows, names: tuple[str, ...]) -> Iterator[Note]:
+    for first, second in itertools.combinations(names, 2):
+        x, y = (rows.x[rows.names.index(name)] for name in (first, second))
+        changes = np.sign(np.diff(y[np.argsort(x, kind="stable")]))
+        if abs(changes.sum()) == len(changes) >= _IN_STEP:
+            words = f"{shown(second)} {'rises' if changes[0] > 0 else 'falls'} whenever {shown(first)} rises"
+            yield Note("collinear", f"{words}; if one is computed from the other, they have no joint density")

@@ -50,7 +50,8 @@ class Fitted:
         if not layout.copula:
             found.append(("mean", kernel.means, errors[means] * layout.rows.spreads))
             found.append(("scale" if len(df) else "sd", kernel.sds[:shapes], errors[sds] * kernel.sds[:shapes]))
-        found.append(("correlation", kernel.correlations[:shapes, *layout.pairs], errors[correlations]))
+        i, j = layout.pairs
+        found.append(("correlation", kernel.correlations[:shapes, i, j], errors[correlations]))
         return found + [("df", np.array([[kernel.df]]), errors[df][None] * kernel.df)] * len(df)
 
 

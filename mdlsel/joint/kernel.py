@@ -22,7 +22,7 @@ from mdlsel.families.special import Tails, from_smaller, log_between, logsumexp,
 #: The most nodes in one cell, by the number of columns.
 MOST_NODES = {2: 24, 3: 12, 4: 7, 5: 5}
 #: A cell of less than this many standard deviations counts as its density times its width.
-NARROW = 0.1
+NARROW = 0.2
 _CDF_POINTS = 256
 
 

@@ -25,7 +25,7 @@ _FAINT, _STRONG = (1.5, 4.0, 16.0), (0.15, 0.5)
 #: How the code of a reference's tilts is shared out.
 _SHARES = {"all": 0.3, "pair": 0.3, "few": 0.4}
 _MOST_FEW = 5
-_SOLVED = 3
+_SOLVED = 4
 
 
 class Coded(NamedTuple):
@@ -47,9 +47,9 @@ class Coded(NamedTuple):
 
 
 class Member(NamedTuple):
-    """Some of the terms, the prior of their multipliers, and the nats that name this choice."""
+    """The indices of some terms, the prior of their multipliers, and the nats that name this choice."""
 
-    index: Array
+    terms: Array
     sds: Array
     nats: float
 
@@ -70,13 +70,13 @@ class Moments:
     def guess(self, member: Member) -> float:
         """The evidence in nats, if the log-likelihood were quadratic."""
         v = self.rows.n * member.sds**2
-        return float((self.scores[member.index] ** 2 * v / (1 + v) - np.log1p(v)).sum() / 2) - member.nats
+        return float((self.scores[member.terms] ** 2 * v / (1 + v) - np.log1p(v)).sum() / 2) - member.nats
 
     def solve(self, member: Member, earlier: Solved | None = None) -> Solved | None:
-        start = np.zeros(len(member.index))
+        start = np.zeros(len(member.terms))
         if earlier:
             start[: len(earlier.tilt.multipliers)] = earlier.tilt.multipliers
-        return solve(self.axis, self.terms[member.index], self.means[member.index], self.rows.n, member.sds, start)
+        return solve(self.axis, self.terms[member.terms], self.means[member.terms], self.rows.n, member.sds, start)
 
     def tilted(self, solved: Solved, nats: float) -> Coded:
         reference, gain = self.reference, float(self.rows.w @ solved.tilt.log_means(self.shares))
@@ -114,7 +114,9 @@ class Moments:
         ladders = list(self.ladders())
         members = [*self.sparse(), *(member for _, ladder in ladders for member in ladder)]
         members.sort(key=lambda member: -self.guess(member))
-        found = {id(member): (member, self.solve(member)) for member in members[:_SOLVED]}
+        # One far row can flatter the guess for high orders, so low ones are tried too.
+        low = [member for member in members[_SOLVED:] if self.orders[member.terms].max() <= 4]
+        found = {id(member): (member, self.solve(member)) for member in (*members[:_SOLVED], *low[:_SOLVED])}
         if self.guess(members[0]) > 0.01 * self.rows.n + 5:
             # The guess is no guide to a strong tilt.
             strong = [ladder for is_strong, ladder in ladders if is_strong]

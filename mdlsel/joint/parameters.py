@@ -60,14 +60,15 @@ class Layout:
         parts = [np.log(kernel.weights[1:] / kernel.weights[0])]
         if not self.copula:
             parts += [(kernel.means - rows.centres) / rows.spreads, np.log(kernel.sds[:shapes] / rows.spreads)]
-        parts += [kernel.correlations[:shapes, *self.pairs], np.log([kernel.df] * self.student)]
+        parts += [kernel.correlations[:shapes, self.pairs[0], self.pairs[1]], np.log([kernel.df] * self.student)]
         return np.concatenate([part.ravel() for part in parts])
 
     def kernel(self, t: Array) -> Kernel | None:
         """None where the vector is no law."""
         odds, means, sds, correlations, df = (t[each] for each in self.places)
         matrices = np.tile(np.eye(self.d), (self.components, 1, 1))
-        matrices[:, *self.pairs] = matrices[:, *self.pairs[::-1]] = correlations
+        i, j = self.pairs
+        matrices[:, i, j] = matrices[:, j, i] = correlations
         if not (np.isfinite(t).all() and np.linalg.eigvalsh(matrices).min() > 1e-13 and (np.abs(sds) < 300).all()):
             return None
         if self.copula:

@@ -81,7 +81,7 @@ def column_given(law: Law, column: int, point: Array) -> Distribution | None:
     """The point's own value in `column` is ignored. None where the other values are impossible."""
     others = np.delete(np.arange(len(point)), column)
     walk = Walk(law.kernel.reordered(np.append(others, column)), 1)
-    for j in others:
+    for j in others.tolist():
         scores = law.scores(j, point[j : j + 1], 0.0)
         walk.advance(scores.low, scores.high)
         if not (scores.offset + walk.total)[0] > -np.inf:

@@ -83,7 +83,8 @@ def _law(axes: Any, joint: Joint, grid: dict[str, Array], colour: str) -> None:
 
 
 def _means(axes: Any, joint: Joint, rows: Rows, other: str, response: str) -> None:
-    places = np.linspace(*column_quantiles(rows, other, (0.005, 0.995)), 41)
+    low, high = column_quantiles(rows, other, (0.005, 0.995))
+    places = np.linspace(low, high, 41)
     x = np.unique(joint.recorded(np.column_stack([places, places]))[:, joint.names.index(other)])
     laws = (law_given(joint, response, {other: value}) for value in x.tolist())
     label = f"mean of {shortened(response, 20)} given {shortened(other, 20)}"
