@@ -51,6 +51,12 @@ def test_results_stream_from_endless_items():
         assert list(islice(workers.map(square, count(), lost), 3)) == [0, 1, 4]
 
 
+def test_leaving_while_results_are_on_their_way_does_not_hang():
+    for _ in range(5):
+        with Workers(2) as workers:
+            assert len(next(workers.map(bytes, [5_000_000] * 16, lost))) == 5_000_000
+
+
 def test_an_error_reaches_the_caller():
     with Workers(2) as workers, pytest.raises(MdlselError, match="refused"):
         list(workers.map(square, [1, "refuse", 2], lost))

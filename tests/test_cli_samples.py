@@ -4,6 +4,8 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 
@@ -74,6 +76,15 @@ def test_a_saved_file_gives_the_numbers_of_a_clean_one_with_a_note(cli, form):
     (saved,) = cli("select", "-", "-c", "x", *QUICK, stdin=data).records
     assert saved["models"] == clean["models"]
     assert len(saved["notes"]) > len(clean["notes"])
+
+
+def test_parquet_gives_the_numbers_of_csv(cli):
+    columns = {"x": X, "single": X.astype(np.float32), "count": np.rint(X).astype(np.int16)}
+    pq.write_table(pa.table(columns), "data.parquet")
+    stored, text = (cli("select", file, *QUICK).records for file in ("data.parquet", write(x=X, count=np.rint(X))))
+    assert [stored[0]["models"], stored[2]["models"]] == [record["models"] for record in text]
+    assert stored[1]["data"] == text[0]["data"]
+    assert normal(stored[1])["total_bits"] == pytest.approx(normal(text[0])["total_bits"], abs=1e-3)
 
 
 def test_options_settle_an_ambiguous_file(cli):

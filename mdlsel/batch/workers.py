@@ -141,6 +141,8 @@ class Workers:
 
             for child in set(active_children()) - self._others:
                 child.kill()
+            # The pool would wait for ever for the rest of a result that was half sent.
+            self._executor._result_queue._writer.close()  # type: ignore[attr-defined]
             self._executor.shutdown(cancel_futures=True)
             self._executor = None
 

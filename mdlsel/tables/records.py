@@ -20,6 +20,9 @@ from mdlsel.tables.spelling import MISSING
 from mdlsel.tables.stream import Block
 from mdlsel.tables.table import Floats, Labels
 
+# pyarrow takes over Ctrl-C while it parses, and loses one that comes as it finishes. Blocks are quick to parse.
+pa.enable_signal_handlers(False)
+
 NO_DELIMITER = "\x1f"  # stands in for the delimiter in a file of one column
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
