@@ -117,7 +117,7 @@ def test_model_0_sees_what_no_pair_of_columns_shows():
 
 def test_the_papers_estimator_finds_order_2_for_a_normal():
     ranking = select(normal(1000), "normal", benchmark="moments", criterion="bic")
-    assert ranking.model0.params == {"order": 2, "terms": 5}
+    assert ranking.model0.params == {"order": 2, "terms": 5} and ranking.verdict == "adequate"
     assert ranking.model0.loglik == pytest.approx(ranking["normal"].loglik, abs=3)
 
 

@@ -8,7 +8,7 @@ law of its own, so the probabilities of all boxes add up to 1 however few the no
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -27,7 +27,10 @@ _CDF_POINTS = 256
 
 
 class Boxes(NamedTuple):
-    """The ends of cells, one line for each column. Equal ends are an exact value, and give a density."""
+    """The ends of cells, one line for each column. Equal ends are an exact value, and give a density.
+
+    Where all values are exact, one array can serve as both.
+    """
 
     low: Array
     high: Array
@@ -35,9 +38,15 @@ class Boxes(NamedTuple):
     def part(self, rows: Array | slice) -> Boxes:
         return Boxes(self.low[:, rows], self.high[:, rows])
 
+    def mapped(self, function: Callable[[Array], Array]) -> Boxes:
+        low = np.array([function(line) for line in self.low])
+        return Boxes(low, low if self.high is self.low else np.array([function(line) for line in self.high]))
+
     @property
     def middles(self) -> Array:
         """A stand-in point for each box. An open end is taken as one unit beyond the other."""
+        if self.high is self.low:
+            return self.low
         low = np.where(np.isinf(self.low), np.minimum(self.high, 0) - 1, self.low)
         return low / 2 + np.where(np.isinf(self.high), np.maximum(low, 0) + 1, self.high) / 2
 

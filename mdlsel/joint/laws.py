@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,8 @@ class Marginal:
         low[point] = high[point] = np.clip(np.nan_to_num(low[point] / 2 + high[point] / 2), *self.limits)
         own = normal_logpdf(low)
         own[~point] = log_between(normal_tails(low[~point]), normal_tails(high[~point]))
-        return Scores(low[back], high[back], (log_p - own)[back])
+        lows = low[back]
+        return Scores(lows, lows if point.all() else high[back], (log_p - own)[back])
 
 
 class Placed(NamedTuple):
@@ -77,8 +79,9 @@ class Placed(NamedTuple):
 
     @staticmethod
     def of(columns: Sequence[Scores]) -> Placed:
-        low, high, offset = map(np.array, zip(*columns, strict=True))
-        return Placed(Boxes(low, high), offset.sum(0))
+        low = np.array([each.low for each in columns])
+        high = low if all(each.high is each.low for each in columns) else np.array([each.high for each in columns])
+        return Placed(Boxes(low, high), reduce(np.add, (each.offset for each in columns)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,7 @@ class Law:
 
     def on_cube(self, boxes: Boxes) -> tuple[Array, Boxes]:
         """The kernel's log probabilities, and the boxes as parts of the unit cube, which they fill without overlap."""
-        log_p, shares = np.empty(boxes.low.shape[1]), Boxes(*np.empty((2, *boxes.low.shape)))
+        log_p, shares = np.empty(boxes.low.shape[1]), boxes.mapped(np.empty_like)
         for rows in boxes.batches():
             walk = Walk(self.kernel, len(log_p[rows]))
             for j, (low, high) in enumerate(zip(*boxes.part(rows), strict=True)):

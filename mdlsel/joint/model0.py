@@ -14,7 +14,7 @@ from mdlsel.arrays import Array
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.families.catalogue import CATALOGUE
 from mdlsel.families.special import logsumexp
-from mdlsel.joint.kernel import Boxes, Kernel
+from mdlsel.joint.kernel import Kernel
 from mdlsel.joint.laws import Law, Marginal, Placed
 from mdlsel.joint.moments import HIGHEST_ORDER, Axis, Solved, sample_moments, solve, terms_up_to
 from mdlsel.joint.rows import Rows
@@ -64,7 +64,7 @@ class Moments:
         terms = terms_up_to(self.d, HIGHEST_ORDER[2])
         self.terms = terms[(terms.sum(1) <= HIGHEST_ORDER[self.d]) | ((terms > 0).sum(1) <= 2)]
         self.orders = self.terms.sum(1)
-        self.means = sample_moments(axis, self.terms, Boxes(*map(axis.place, self.shares)), rows.w)
+        self.means = sample_moments(axis, self.terms, self.shares.mapped(axis.place), rows.w)
         self.scores = self.means * math.sqrt(rows.n)
 
     def guess(self, member: Member) -> float:
@@ -181,7 +181,9 @@ def flattest(rows: Rows, criterion: str) -> tuple[Coded, bool]:
     marginals = (Marginal(CATALOGUE["uniform"](*ends)) for ends in zip(first - margins, last + margins, strict=True))
     law = Law(Kernel.standard(np.eye(len(first))), tuple(marginals))
     volume, criterion = np.log(last - first + 2 * margins).sum(), criterion if "aic" in criterion else "bic"
-    best = Coded("uniform", law, None, -rows.n * float(volume), 0.0, 0)
+    # The box comes from the rows. Were its ends free, order 2 would beat a true normal by cutting off its tails.
+    ends_bits = parameter_bits(criterion, 2 * len(first), rows.n, 0)
+    best = Coded("uniform", law, None, -rows.n * float(volume), ends_bits, 0)
     moments, solved, stale = Moments(best, rows, Axis(stretched=False)), None, 0
     for order in range(1, HIGHEST_ORDER[moments.d] + 1):
         index = np.flatnonzero(moments.orders <= order)

@@ -166,9 +166,9 @@ class Tilt:
 
     def log_means(self, shares: Boxes) -> Array:
         """The logarithm of the density's mean over each box of the cube."""
-        places = Boxes(*map(self.axis.place, shares))
+        places = shares.mapped(self.axis.place)
         found = self._exponent(places) - self.log_normaliser
-        wide = np.flatnonzero((places.high - places.low)[self.columns].max(0) > 0.02)
+        wide = np.flatnonzero(np.any([places.high[j] - places.low[j] > 0.02 for j in self.columns], axis=0))
         for rows in _batches(len(wide), 2**9) if len(wide) else ():
             found[wide[rows]] += self._unevenness(places.part(wide[rows]))
         return found
