@@ -70,7 +70,7 @@ def test_a_mixture_has_its_weights_scaled_to_one():
         ("beta-binomial(1e6,2,3)", "no distribution"),
         ("scipy:truncnorm(2,1,0,1)", "no distribution"),
         ("scipy:poisson(2,0.5)", "no distribution"),
-        ("scipy:nct(1e-320,2,1e18,40)", "between 1e-9 and 1e7"),
+        ("scipy:nct(1e-320,2,1e18,40)", "between 1e-6 and 1e7"),
         ("genextreme(0.1)", "scipy:genextreme"),
         ("weibull_max(shape=2)", "scipy:weibull_max"),
         pytest.param("gamma(" + " " * 100_000, "at most", id="long"),

@@ -53,8 +53,10 @@ def guesses(family: Family, f: Frame) -> Array:
         if (rows.shape[-1:] != (len(family.params),) and len(family.params) > 1) or not rows.size:
             raise MdlselError(f"the guess of {family.name} has to give a value for each of {', '.join(family.params)}")
         rows = rows.reshape(-1, len(family.params))
-        if family.parent is None:
-            _check_formulas(family, f, rows[0])
+        if family.parent is None:  # a missing constant can be 1 at a guess of 1, so a second point is tried
+            stretch = [1.3 if kind in ("shape", "scale") else 1 for kind in family.params.values()]
+            for values in (rows[0], rows[0] * stretch):
+                _check_formulas(family, f, values)
         return rows
     starts = np.array(family.starts or [[0.0] * len(family.axes)], dtype=float)
     return np.column_stack(np.broadcast_arrays(*family.chart(f, *starts.T[:, :, None]), starts[:, :1])[:-1])
@@ -72,7 +74,7 @@ def _check_formulas(family: Family, f: Frame, values: Array) -> None:
     if telling.any() and not (np.abs(by_cdf - by_density) < 2e-3)[telling].any():
         at = np.argmax(telling)
         raise MdlselError(
-            f"the density and the CDF of {family.name} disagree: with its guessed parameters, at {x[at]:.6g} "
+            f"the density and the CDF of {family.name} disagree: with {law.params}, at {x[at]:.6g} "
             f"`logpdf` gives {by_density[at]:.6g}, and the CDF implies {by_cdf[at]:.6g}"
         )
 

@@ -20,7 +20,11 @@ from mdlsel.families.special import softplus
 #: Beyond e^±12, many of scipy's formulas lose their digits or take seconds.
 SHAPE = Axis(low=-12, high=12)
 #: The laws whose formulas give out sooner.
-_NARROW = {"nct": Axis(low=-5, high=6), "powernorm": Axis(low=-6, high=12), "jf_skew_t": Axis(low=-6, high=6)}
+_NARROW = {
+    "nct": Axis(low=-5, high=6),
+    "powernorm": Axis(low=-6, high=12),
+    **dict.fromkeys(("jf_skew_t", "kappa3"), Axis(low=-6, high=6)),
+}
 #: The starts of each shape's coordinate, by the number of shapes.
 _GRIDS = {1: np.arange(-3.1, 6, 0.5), 2: np.arange(-1.9, 4, 0.8), 3: (-1.4, -0.3, 0.8, 2, 3.2), 4: (-1, 0.2, 1.4, 2.6)}
 #: How near a bound, in the law's standard deviations, the data start to be held back.

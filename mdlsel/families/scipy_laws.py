@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
 from scipy import stats
 
 from mdlsel.families.catalogue import CATALOGUE
@@ -38,7 +39,7 @@ _HELD = {
     "weibull_min": "shifted-weibull",
 }
 #: A fit of one of these takes seconds or minutes, because scipy's formula for its density is slow.
-_SLOW = (
+SLOW = (
     "gausshyper",
     "irwinhall",
     "ksone",
@@ -94,7 +95,7 @@ def scipy_family(name: str) -> Family:
         logpdf=formulas.logpdf,
         tails=formulas.tails,
         bounds=formulas.bounds,
-        climbs=1 if name in _SLOW else min(len(shapes) + 1, 3),
+        climbs=1 if name in SLOW else min(len(shapes) + 1, 3),
         scipy=in_scipy,
         **fields,
     )
@@ -118,7 +119,10 @@ def _continuous(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
 
 def _discrete(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
     def objection(f: Frame) -> str | None:
-        too_large = Discrete(law).summed and f.x[-1] > MOST_TERMS / 10
+        """Some laws take time in proportion to the counts."""
+        too_large = (Discrete(law).summed or law.name in ("zipfian", "hypergeom", "skellam")) and np.abs(
+            f.x
+        ).max() > MOST_TERMS / 10
         return f"it is limited to counts of {MOST_TERMS // 10:,}" if too_large else None
 
     def when_fixed(fixed: Mapping[str, float]) -> dict[str, Any]:
@@ -133,8 +137,8 @@ def _discrete(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
 def _check_shapes(law: Any, fixed: Mapping[str, float]) -> None:
     """Far out, some of scipy's compiled formulas take hours or abort the process."""
     for name, value in fixed.items():
-        if name not in ("loc", "scale") and value and not 1e-9 <= abs(value) <= 1e7:
-            raise MdlselError(f"{name} of scipy:{law.name} has to be 0, or between 1e-9 and 1e7 in size")
+        if name not in ("loc", "scale") and value and not 1e-6 <= abs(value) <= 1e7:
+            raise MdlselError(f"{name} of scipy:{law.name} has to be 0, or between 1e-6 and 1e7 in size")
 
 
 def _kind(name: str, shape: Any) -> Kind:
@@ -156,6 +160,6 @@ def _unasked(name: str) -> Family:
     family = scipy_family(name)
     if name in _HELD:
         return replace(family, objection=lambda f: f"its laws take part as {_HELD[name]}")
-    if name in _SLOW:
+    if name in SLOW:
         return replace(family, objection=lambda f: f"it is too slow to fit unasked: name it with -f scipy:{name}")
     return replace(family, climbs=min(family.climbs, 2))

@@ -108,6 +108,9 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
     table = _table(columns, len(points))
     member = family(*table[0])
     loglik = float(replace(surface, spaced=())(t[None])[0]) if surface.spaced else float(peak.value)
+    if (family.cdf or family.name.startswith("scipy:")) and not family.discrete:
+        # Others' formulas can give out within the search's last step, which is taken unseen.
+        loglik = log_likelihood(member, sample.fine)
     if not (np.isfinite(table[0]).all() and math.isfinite(loglik) and np.isfinite(peak.information).all()):
         raise Unfit("its parameters leave the range of floating-point numbers")
     smooth = np.array([axis.prior != "edge" for axis in axes])
@@ -175,8 +178,9 @@ def _table(columns: Sequence[Real], rows: int) -> Array:
 
 def _check_spike(params: Mapping[str, float], sample: Sample) -> None:
     """A heavy-tailed law can put a spike on a repeated value, and then its likelihood has no maximum."""
-    if "location" in params and params["scale"] < max(sample.step / 20, 1e-9 * sample.spread):
-        for value in sample.ties[np.abs(sample.ties - params["location"]) <= sample.step + 1e-6 * sample.spread]:
+    location = params.get("location", params.get("loc"))
+    if location is not None and params.get("scale", math.inf) < max(sample.step / 20, 1e-9 * sample.spread):
+        for value in sample.ties[np.abs(sample.ties - location) <= sample.step + 1e-6 * sample.spread]:
             raise Unfit(f"it collapses onto the repeated value {value:.15g}")
 
 
