@@ -20,4 +20,4 @@ def ignoring_overflow() -> np.errstate:
 def weighted_quantiles(x: Array, w: Array, shares: Real) -> Array:
     """The first of the sorted values `x` at which the cumulative weight reaches each share."""
     total = np.cumsum(w)
-    return x[np.minimum(np.searchsorted(total, np.multiply(shares, total[-1])), len(x) - 1)]
+    return x[np.minimum(np.searchsorted(total, np.multiply(shares, total[-1] * (1 - 1e-12))), len(x) - 1)]

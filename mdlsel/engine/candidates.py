@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from mdlsel.families.family import Family
 from mdlsel.fitting.fit import Fit, Unfit
 from mdlsel.fitting.masses import with_masses
 from mdlsel.fitting.mixture import grow_mixtures
-from mdlsel.fitting.parametric import fit_family
+from mdlsel.fitting.parametric import Beaten, fit_family
 from mdlsel.sample.sample import Sample
 
 #: A family has to gain this many nats over a limit of its own, or it reduces to it.
@@ -61,14 +62,15 @@ class _Fits:
     def _fit(self, family: Family) -> Fit:
         limits = [fit for name in family.limits if (fit := self.optional(name)) and not fit.reduces_to]
         best = max((limit.loglik for limit in limits), default=-math.inf)
-        fit = fit_family(family, self.sample, best + LEAST_GAIN)
-        near = [limit for limit in limits if limit.loglik + LEAST_GAIN > max(fit.loglik, best)]
-        if not near:
-            return fit
+        with suppress(Beaten):
+            fit = fit_family(family, self.sample, best + LEAST_GAIN)
+            if fit.loglik >= best + LEAST_GAIN:
+                return fit
+        near = [limit for limit in limits if limit.loglik + LEAST_GAIN > best]
         limit = min(near, key=lambda each: (each.k, -each.loglik))
         # One bit says that the parameters lie at the border.
         nats = limit.parameter_nats + LN2
-        return replace(limit, name=family.name, k=fit.k, parameter_nats=nats, reduces_to=limit.name)
+        return replace(limit, name=family.name, k=len(family.free), parameter_nats=nats, reduces_to=limit.name)
 
 
 class Candidates:

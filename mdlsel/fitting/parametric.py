@@ -27,11 +27,16 @@ from mdlsel.sample.sample import Sample
 _DERIVATIVE_STEP = 1e-5
 
 
+class Beaten(Exception):
+    """A family's likelihood stays below the one that it had to beat."""
+
+
 @ignoring_overflow()
 def fit_family(family: Family, sample: Sample, beat: float = -math.inf) -> Fit:
-    """The family at its maximum likelihood. The search stops early if it clearly won't reach the likelihood `beat`.
+    """The family at its maximum likelihood.
 
-    Raises `Unfit` with the reason where the family can't describe the sample.
+    Raises `Unfit` with the reason where the family can't describe the sample, and may raise `Beaten` to save work where
+    it won't reach the likelihood `beat`.
     """
     family = within_bounds(family, sample)
     if reason := objection(family, sample):
@@ -41,9 +46,10 @@ def fit_family(family: Family, sample: Sample, beat: float = -math.inf) -> Fit:
     surface, peak = _search(family, sample, beat)
     if any(family.params[name] == "integer" for name in family.free):
         return _with_whole_numbers(family, surface, peak, sample)
+    if peak.value < beat and not surface.spaced:
+        raise Beaten
     fit = _described(family, surface, peak, sample)
-    if fit.loglik > beat:
-        _check_spike(fit.params, sample)
+    _check_spike(fit.params, sample)
     return fit
 
 

@@ -170,7 +170,7 @@ def make_sample(
     serial: bool = False,
 ) -> Sample:
     """Settle the resolution, the window and the point masses. Raises `MdlselError` where nothing can be fitted."""
-    sample = Sample(summary)
+    sample, bounds = Sample(summary), (float(bounds[0]), float(bounds[1]))
     _check_rows(sample)
     for option, limits in (("--truncate", truncate), ("--bounds", bounds)):
         _check_within(sample, option, limits)
