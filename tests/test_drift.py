@@ -34,6 +34,12 @@ def test_fresh_rows_seldom_fail_even_when_there_are_ten_times_as_many():
     assert sum(change(rng.lognormal(size=100), rng.lognormal(size=1000)).probability > 0.5 for _ in range(150)) <= 3
 
 
+def test_rounded_rows_do_not_differ_from_themselves():
+    for seed in range(10):
+        x = R(seed).gamma(3, 1, 1000).round(1)
+        assert change(x, x).max_cdf_error == 0
+
+
 @pytest.mark.parametrize("family", ["normal", "uniform"])
 def test_a_poor_baseline_model_is_not_drift(gate, family):
     result = gate(R(1).lognormal(size=300), R(2).lognormal(size=3000), saving=("-f", family))

@@ -36,6 +36,13 @@ def test_a_family_that_the_data_rule_out_comes_with_the_reason(cli):
     assert "gamma: there are negative values" in cli("goodness-of-fit", "x.csv", "-f", "gamma").stdout
 
 
+def test_a_stuck_column_fails_a_named_family(cli):
+    np.savetxt("x.csv", np.full(200, 4.2))
+    result = cli("goodness-of-fit", "x.csv", "-f", "gamma")
+    assert result.exit_code == 1
+    assert "gamma: every value is the same" in result.stdout
+
+
 def test_model0_cannot_be_tested_against_itself(cli):
     assert cli("goodness-of-fit", WAITS, "-f", "model0").exit_code == 2
 

@@ -91,14 +91,14 @@ class Estimate:
 
     @cached_property
     def grid(self) -> dict[str, Array] | None:
-        """Columns x, pdf and cdf at evenly spaced values. Point masses get rows, and a column, of their own."""
+        """The columns of `Value` at evenly spaced values. Point masses get rows of their own."""
         if self.questions.grid is None:
             return None
         law = self.distribution
         low, high = np.clip(law.interval(1 - 2 * _GRID_TAIL), -LARGEST_VALUE, LARGEST_VALUE)
         x = np.linspace(low, high, self.questions.grid)
         x = np.unique(np.rint(x) + 0.0 if law.discrete else np.append(x, list(law.atoms)))
-        return {"x": x, "pdf": law.pdf(x), "cdf": law.cdf(x), **({"mass": law.pmf(x)} if law.atoms else {})}
+        return {"x": x, "pdf": law.pdf(x), "cdf": law.cdf(x), "mass": law.pmf(x)}
 
     @cached_property
     def code(self) -> str | None:

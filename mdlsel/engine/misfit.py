@@ -67,9 +67,11 @@ def cut_points(rows: Empirical, masses: tuple[float, ...] = ()) -> Array:
     starts = np.concatenate([rows.x[[0, -1]], masses, rows.x[np.diff(rows.cdf, prepend=0) > max(0.02, 1.5 / rows.n)]])
     starts = starts if rows.counted else starts[:0]
     before = np.minimum(starts - rows.step, np.nextafter(starts, -np.inf))
+    # x - step can miss the previous value by a rounding error.
+    previous = rows.x[np.maximum(np.searchsorted(rows.x, starts) - 1, 0)]
+    before = np.where(np.abs(before - previous) < rows.step / 2, previous, before)
     values = rows.x[np.searchsorted(rows.cdf, shares * rows.cdf[-1] * (1 - 1e-12))]
     values = np.unique(np.concatenate([values, starts, before, [-np.inf, np.inf]]))
-    # x - step can miss the previous value by a rounding error.
     return values[np.append(np.diff(values) > rows.step / 2, True)]
 
 

@@ -29,7 +29,10 @@ def show_goodness(result: Goodness) -> list[str]:
     if best is None:
         return [paragraph("Verdict: poor. The data rule out every named family."), _ruled_out(result)]
     if ranking.model0 is None:
-        return [paragraph(f"Verdict: {verdict_of(result)}. Every value is {best.params['value']:.15g}.")]
+        return [
+            paragraph(f"Verdict: {verdict_of(result)}. Every value is {best.params['value']:.15g}."),
+            _ruled_out(result),
+        ]
     return [
         paragraph(_reason(result)),
         where(result.misfit, f"the {best.name.partition('(')[0]}", result.sample.spread),
