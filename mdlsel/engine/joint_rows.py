@@ -57,7 +57,7 @@ def prepare(columns: Columns) -> Prepared:
     x, w, missing, notes = _complete(columns)
     samples = [_sample(name, values, w, columns) for name, values in zip(columns.names, x, strict=True)]
     for values, sample in zip(x, samples, strict=True):
-        if any(note.code == "rounded" for note in sample.notes):
+        if sample.step:  # reading a column at its resolution can move its values
             kept = sample.summary.exact.x
             values[:] = kept[np.searchsorted(kept[:-1] / 2 + kept[1:] / 2 - 1e-9 * sample.step, values, "right")]
     centres = np.array([weighted_quantiles(*sample.fine.typical, 0.5) for sample in samples])

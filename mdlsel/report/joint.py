@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mdlsel.report.estimate import digits_for
 from mdlsel.report.ranking import ranking_table
 from mdlsel.report.text import number, paragraph, probability, table
 
@@ -61,9 +61,7 @@ def parameter_table(model: Model) -> str:
 
 
 def _precise(value: float, error: float | None) -> str:
-    """Four digits, or more where the error or the spread needs them."""
-    needed = math.log10(abs(value) / error) + 2.5 if value and error and math.isfinite(value / error) else 0
-    return number(value, int(min(max(4, needed), 15))).replace(",", "")
+    return number(value, digits_for(value, error or 0)).replace(",", "")
 
 
 def show_gate(ranking: JointRanking) -> list[str]:
