@@ -104,6 +104,12 @@ def test_a_law_of_the_catalogue_costs_about_the_same_bits(name, own):
     assert theirs.parameter_nats == pytest.approx(ours.parameter_nats, abs=0.3)
 
 
+def test_an_urn_can_grow_without_limit():
+    x = np.random.default_rng(1).negative_binomial(2.5, 0.2, 1000)
+    fit = fit_family(scipy_family("hypergeom"), sample_of(x, 1))
+    assert fit.law.mean() == pytest.approx(x.mean(), rel=0.01)
+
+
 def test_a_pole_is_kept_off_the_data():
     x = stats.powerlaw.rvs(0.5, 3, 2, size=300, random_state=1)
     fit = fit_family(scipy_family("powerlaw"), sample_of(x))

@@ -107,7 +107,6 @@ def _continuous(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
     params: dict[str, Kind] = {**shapes, "loc": loc, "scale": "scale"}
 
     def when_fixed(fixed: Mapping[str, float]) -> dict[str, Any]:
-        _check_shapes(law, fixed)
         if "scale" in fixed:
             return {}
         held = ContinuousChart(formulas, fixed)
@@ -125,20 +124,10 @@ def _discrete(law: Any, shapes: dict[str, Kind]) -> dict[str, Any]:
         ).max() > MOST_TERMS / 10
         return f"it is limited to counts of {MOST_TERMS // 10:,}" if too_large else None
 
-    def when_fixed(fixed: Mapping[str, float]) -> dict[str, Any]:
-        _check_shapes(law, fixed)
-        return {"objection": objection}
-
     signed = law.name == "randint" or "integer" not in shapes.values()
     fields = {"params": {**shapes, "loc": "location"}, "domain": "integers" if signed else "counts"}
-    return {**fields, "fixed": {"loc": 0.0}, "objection": objection, "when_fixed": when_fixed, **discrete_fields(law)}
-
-
-def _check_shapes(law: Any, fixed: Mapping[str, float]) -> None:
-    """Far out, some of scipy's compiled formulas take hours or abort the process."""
-    for name, value in fixed.items():
-        if name not in ("loc", "scale") and value and not 1e-6 <= abs(value) <= 1e7:
-            raise MdlselError(f"{name} of scipy:{law.name} has to be 0, or between 1e-6 and 1e7 in size")
+    limit = {"objection": objection}
+    return {**fields, **limit, "fixed": {"loc": 0.0}, "when_fixed": lambda fixed: limit, **discrete_fields(law)}
 
 
 def _kind(name: str, shape: Any) -> Kind:

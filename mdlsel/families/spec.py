@@ -62,6 +62,14 @@ def parse_family(spec: str) -> Family:
     for name, value in values.items():
         if problem := family.invalid(name, value):
             raise MdlselError(f"in {_shown(spec)}, {problem}")
+        # Far out, some of scipy's compiled formulas take hours or abort the process.
+        if (
+            family.name.startswith("scipy:")
+            and name not in ("loc", "scale")
+            and value
+            and not 1e-6 <= abs(value) <= 1e7
+        ):
+            raise MdlselError(f"in {_shown(spec)}, {name} has to be 0, or between 1e-6 and 1e7 in size")
     family = fix(family, values)
     if not family.free:
         _check_law(family(), spec)
