@@ -163,7 +163,7 @@ def test_a_slight_misfit_in_many_rows_is_found_and_sized():
 def test_data_that_are_never_negative_get_no_mass_below_zero(family):
     law = select(sample_of(R(27).exponential(1, 2000)), family).model0.distribution
     assert law.cdf(0) == 0
-    assert law.pdf(0.02) == pytest.approx(1, abs=0.15)
+    np.testing.assert_allclose(law.pdf([0, 0.02]), 1, rtol=0.3)
 
 
 def test_values_just_beyond_a_fitted_edge_stay_possible():

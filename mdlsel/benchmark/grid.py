@@ -109,21 +109,24 @@ def _narrow_shares(low: Array, high: Array, w: Array) -> Array:
     return _point_shares(z, w[owner] * p / np.bincount(owner, p)[owner])
 
 
-def continued(tilt: Array, rows: Tally) -> tuple[Array, Array]:
-    """Knots and a tilt that, where it falls over the outermost rows, keeps falling beyond them.
+def continued(tilt: Array, rows: Tally, support: tuple[float, float]) -> tuple[Array, Array]:
+    """Knots, and a tilt that is made plausible beyond the outermost rows, where the bases level off at random.
 
-    The bases level off far out. That would give light-tailed data their reference's tail, and its infinite moments.
+    In a tail, one that was falling keeps falling, or light-tailed data would get their reference's infinite moments.
+    Towards a bound it soon stops changing, or the density would get a spike or a hole there.
     """
     occupied = LEVELS[rows.completed(rows.base) > 0]
-    ends = []
-    for side, last in ((-1, occupied[0]), (1, occupied[-1])):
-        inner, outer = np.interp([last - side * _SLOPE_SPAN, last], LEVELS, tilt)
-        rate = float(np.clip((inner - outer) / _SLOPE_SPAN, 0, _STEEPEST))
-        beyond = side * (LEVELS - last)
-        if rate:
+    knots, heights = [], []
+    for side, last, bound in zip((-1, 1), occupied[[0, -1]], support, strict=True):
+        inner, outer, further = np.interp(last + side * _SLOPE_SPAN * np.arange(-1, 2), LEVELS, tilt)
+        beyond, rate = side * (LEVELS - last), 0.0
+        if np.isfinite(bound):
+            tilt = np.where(beyond > 0, np.minimum(np.where(beyond > _SLOPE_SPAN, further, tilt), outer), tilt)
+        elif inner > outer:
+            rate = min((inner - outer) / _SLOPE_SPAN, _STEEPEST)
             tilt = np.where(beyond > 0, np.minimum(tilt, outer - rate * beyond), tilt)
         height = tilt[-1 if side > 0 else 0]
         reach = max(_FARTHEST - LEVELS[-1] + height, 1) / (1 + rate)
-        ends.append((side * (LEVELS[-1] + reach), height - rate * reach))
-    (first, first_height), (last, last_height) = ends
-    return np.concatenate([[first], LEVELS, [last]]), np.concatenate([[first_height], tilt, [last_height]])
+        knots.append(side * (LEVELS[-1] + reach))
+        heights.append(height - rate * reach)
+    return np.insert(knots, 1, LEVELS), np.insert(heights, 1, tilt)

@@ -18,8 +18,8 @@ from mdlsel.fitting.fit import Coded
 from mdlsel.fitting.likelihood import log_likelihood
 from mdlsel.sample.sample import UNLIMITED, Limits, Sample
 
-#: The prior share of the candidates together, and of each of the up to five anchors.
-CANDIDATE_SHARE = 0.6
+#: The prior share of the candidates together, which sets the false alarms at about 1%, and that of each anchor.
+CANDIDATE_SHARE = 0.5
 ANCHOR_SHARE = 0.07
 #: Tails that are powers make moments infinite, so the data have to ask for them.
 POWER_TAILED_SHARE = 0.003

@@ -58,7 +58,7 @@ class Tilted:
         """Tilt this law by the members of a list."""
         members = _members(setting) if benchmark == "auto" else [max(sequence(benchmark, setting), key=_worth)]
         tilt, k = _averaged(setting, members)
-        law = Warped(self.law, *continued(tilt, setting.tally))
+        law = Warped(self.law, *continued(tilt, setting.tally, self.law.support()))
         worth = float(logsumexp(np.array([each.worth for each in members])))
         low, high = self.edge_ratios + law.log_ratio(np.array([-4.0, 4.0]))
         names = (*self.names, max(members, key=_worth).name)
