@@ -41,6 +41,7 @@ _HELD = {
 #: A fit of one of these takes seconds or minutes, because scipy's formula for its density is slow.
 SLOW = (
     "gausshyper",
+    "hypergeom",
     "irwinhall",
     "ksone",
     "kstwo",
@@ -50,6 +51,8 @@ SLOW = (
     "nchypergeom_fisher",
     "nchypergeom_wallenius",
 )
+#: One search for these takes up to half a second on rounded data.
+_COSTLY = ("dpareto_lognorm", "genhyperbolic", "geninvgauss", "ncf", "ncx2")
 
 
 @cache
@@ -151,4 +154,4 @@ def _unasked(name: str) -> Family:
         return replace(family, objection=lambda f: f"its laws take part as {_HELD[name]}")
     if name in SLOW:
         return replace(family, objection=lambda f: f"it is too slow to fit unasked: name it with -f scipy:{name}")
-    return replace(family, climbs=min(family.climbs, 2))
+    return replace(family, climbs=1 if name in _COSTLY else min(family.climbs, 2))
