@@ -65,7 +65,7 @@ class Form:
 
         kinds: dict[str, Kind] = {f"weight{i}": "probability" for i in numbers if i - 1 != self.implied}
         kinds |= {f"{name}{i}": kind for i in numbers for name, kind in own.params.items()}
-        return Family(f"{own.name}-mixture-{self.size}", kinds, logpdf, tails, own.domain, parent=own)
+        return Family(f"{own.name}-mixture-{self.size}", kinds, logpdf, tails, own.domain)
 
     def _weights(self, params: Sequence[Real]) -> list[Real]:
         """A weight that isn't clearly positive is NaN: that is no mixture of this size."""
