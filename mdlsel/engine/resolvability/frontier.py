@@ -209,7 +209,7 @@ class Frontier:
         return min(self.lines, key=lambda line: (line.total(n), line.bits), default=None)
 
     def hellinger2_bound(self, n: float) -> float:
-        """min 2·L/n + D in nats, which bounds E ∫(√p - √p̂)² for the estimator with λ = 2 (Barron, Huang, Li and Luo)."""
+        """min 2·L/n + D in nats, which bounds E ∫(√p - √p̂)² for λ = 2 (Barron, Huang, Li and Luo)."""
         return LN2 * self._total(n / 2) / (n / 2)
 
     def switches(self, first: float, last: float) -> list[Switch]:
