@@ -49,7 +49,7 @@ def _axis(rows: Rows, name: str) -> Array:
     """The range of the rows with a margin, less any that lie so far out that the rest would be a dot."""
     first, low, high, last = column_quantiles(rows, name, (0, 0.025, 0.975, 1))
     width, step = (high - low) or (last - first), rows.steps[rows.names.index(name)]
-    first, last = max(first, low - width), min(last, high + width)
+    first, last = max(first, low - 2 * width), min(last, high + 2 * width)
     margin = max(0.1 * (last - first), 0.6 * step)
     return np.linspace(first - margin, last + margin, _GRID)
 
@@ -77,9 +77,9 @@ def _law(axes: Any, joint: Joint, grid: dict[str, Array], colour: str) -> None:
     heights = np.exp(np.minimum(heights - levels[-1], 3))
     levels = np.exp(levels - levels[-1])
     axes.contourf(*lines, heights, [*levels, 30], colors=[(colour, 0.05 + 0.06 * i) for i in first], zorder=0)
-    contours = axes.contour(*lines, heights, levels, colors=colour, linewidths=1)
-    axes.clabel(contours, fmt={level: f"{_SHARES[i]:.0%}" for level, i in zip(levels, first, strict=True)}, fontsize=8)
-    axes.plot([], [], color=DATA_COLOUR, linewidth=1, label="contours around this share of the probability")
+    axes.contour(*lines, heights, levels, colors=colour, linewidths=1)
+    shares = ", ".join(f"{share:.0%}" for share in _SHARES[::-1])
+    axes.plot([], [], color=DATA_COLOUR, linewidth=1, label=f"contours that hold {shares}")
 
 
 def _means(axes: Any, joint: Joint, rows: Rows, other: str, response: str) -> None:
