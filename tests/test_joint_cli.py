@@ -69,6 +69,7 @@ def test_model_0_follows_the_bend_and_survives_a_file(cli, rows):
     scores = table(cli("score", "m.json", "rows.csv").stdout)
     model0 = next(model for model in record["models"] if model["name"] == "model0")
     assert scores["surprise_bits"].sum() == pytest.approx(model0["data_bits"])
+    assert "not available" in cli("score", "m.json", "rows.csv", "--resolution", "0").stderr
     assert stats.kstest(scores["rarity"], "uniform").pvalue > 0.01
     draws = cli("sample", "m.json", "-n", "2000", "--seed", "3").stdout
     assert draws == cli("sample", "m.json", "-n", "2000", "--seed", "3").stdout and draws.startswith("y,x\n")

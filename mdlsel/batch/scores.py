@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from mdlsel.batch.saved_rows import Answering, Inputs, Values, column_name, needs, several_columns, truncation_notes
 from mdlsel.messages import MdlselError, Note
 from mdlsel.store import ModelFile, SavedModel
+from mdlsel.store.laws import kind_of
 from mdlsel.store.scoring import Scorer, both_tails
 from mdlsel.tables.table import Table, shown
 
@@ -25,6 +26,9 @@ class Scoring:
 
     def of(self, table: Table, by: str | None, kept: Sequence[str]) -> Answering:
         models = self._named() if self.columns else self._present(table)
+        joint = any(kind_of(model.distribution) == "joint" for model in models if not model.univariate)
+        if joint and (self.resolution is not None or self.two_sided):
+            raise MdlselError("--resolution and --two-sided are not available for a joint model")
         if self.resolution is not None:
             models = [replace(model, resolution=self.resolution) for model in models]
         if not self.truncated:
