@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mdlsel.coding.criteria import LN2, data_bits
+from mdlsel.coding.criteria import data_bits
 from mdlsel.conditional.design import Design
 from mdlsel.conditional.fitting import Fitted, is_exact
 from mdlsel.conditional.laws import LAWS, Law
@@ -95,13 +95,12 @@ def fit_model0(designs: Sequence[Design], race: Race, best: Fitted, possible: Se
     savings: dict[Aspect, float] = {"error law": min(each.bits for each in own) - reference.tilted_bits}
     # A wrong error law can pass for a wrong spread, so then the others are judged with the tilt in place.
     lengths = {each: each.tilted_bits if savings["error law"] > CLEAR_BITS else each.bits for each in own}
+    shortest = min(own, key=lengths.__getitem__)
     for aspect in ("mean", "spread"):
-        kept, shortest = (
-            min(each, key=lengths.__getitem__) for each in ([r for r in own if aspect not in r.freed], own)
-        )
-        # Dropping needless terms shortens the code too, but mends nothing.
-        mended = (shortest.fitted.loglik - kept.fitted.loglik) / LN2
-        savings[aspect] = min(lengths[kept] - lengths[shortest], mended)
+        savings[aspect] = min(bits for each, bits in lengths.items() if aspect not in each.freed) - lengths[shortest]
+    # Dropping needless terms shortens the code too, but mends nothing.
+    if set(shortest.fitted.structure.mean) <= set(best.structure.mean) and not shortest.fitted.structure.units:
+        savings["mean"] = 0.0
     along: dict[Aspect, list[str | None]] = {}
     tilt = reference.start
     for longer in reference.tilting.varied(tilt):
