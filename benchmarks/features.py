@@ -146,17 +146,19 @@ def time_large(bench: Bench) -> str:
             source, piped = ("-", path) if form == "pipe" else (path, None)
             select = Timing("mdlsel", [MDLSEL, "select", source, "--jobs", "1"], piped=piped)
             floor = Timing("floor", [sys.executable, SCRIPTS / "floor.py", source], piped=piped)
-            bench.race(f"{shape} {form}", [select, floor], 1)
+            spread = [Timing("mdlsel", [MDLSEL, "select", source])] if form == "parquet" else []
+            bench.race(f"{shape} {form}", [select, floor, *spread], 1)
             times = ratio(select, floor)
             met = (times or 0) <= LARGE_TARGET and select.peak_megabytes < LARGE_MEGABYTES
             order = "sorted" if shape == "sorted" else "random"
             lines.append([form, order, select, f"{select.peak_megabytes:.0f}", floor, *verdict(times, met)])
+            lines[-1].append(spread[0] if spread else "the same")
             if form != "csv":
                 path.unlink()
     return section(
         f"`mdlsel select FILE --jobs 1` on {rows:,} rows",
         "One gamma(2.5) column, in one process, so that its peak is all the memory used. The floor reads the\n"
         f"file and sorts each batch. The target is under {LARGE_MEGABYTES} MB, and a ratio of at most {LARGE_TARGET}.",
-        ["Input", "Order", "mdlsel", "Peak MB", "Floor", "Ratio", "Met"],
+        ["Input", "Order", "mdlsel", "Peak MB", "Floor", "Ratio", "Met", "On all cores"],
         lines,
     )

@@ -17,9 +17,10 @@ def columns(shape: str, start: int, n: int, total: int) -> dict[str, np.ndarray]
         case ["gamma"]:
             return {"x": rng.gamma(2.5, size=n)}
         case ["sorted"]:
-            # Drawn through a table of the quantile function, which is too slow to call for each of 1e8 rows.
-            knots = np.linspace(start, start + n, 20_001).clip(0.01, total - 0.01)
-            return {"x": np.interp(start + np.arange(n) + rng.random(n), knots, gammaincinv(2.5, knots / total))}
+            shares = (start + np.arange(n) + rng.random(n)) / total
+            # The quantile function is too slow for each of 1e8 rows, but only the tails need it so.
+            knots = shares if start in (0, total - n) else np.linspace(shares[0], shares[-1], 20_001)
+            return {"x": np.interp(shares, knots, gammaincinv(2.5, knots))}
         case ["heavy"]:
             return {"x": 3 * rng.pareto(1.3, n)}
         case ["counts"]:
