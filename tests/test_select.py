@@ -127,3 +127,39 @@ def test_degenerate_tables_give_a_finite_answer(seed):
     else:
         json.dumps(ranking.record(), allow_nan=False)
         assert sum(model.posterior for model in ranking.models) == approx(1)
+
+
+@pytest.mark.parametrize("ends_at", [8.0, 8.5])
+def test_a_study_that_ends_within_a_cell(ends_at):
+    x = R(5).exponential(6, 4000)
+    recorded = np.minimum(x.round(), 8)
+    ranking = rank(recorded, "exponential", high=np.where(x < ends_at, recorded, np.inf))
+    assert (ranking.verdict, ranking.best.params["scale"]) == ("adequate", approx(6, rel=0.04))
+
+
+def test_a_censored_count_exceeds_its_value():
+    r = R(6)
+    x, limit = r.geometric(0.2, 4000), r.integers(1, 12, 4000)
+    seen = np.minimum(x, limit)
+    best = rank(seen, "zero-truncated-geometric", high=np.where(x <= limit, seen, np.inf)).best_candidate
+    assert best.params["p"] == approx((x <= limit).sum() / seen.sum(), rel=0.01)
+
+
+def test_bins_that_include_both_ends():
+    x = R(7).poisson(5, 3000)
+    counts = np.bincount(np.minimum(x // 2, 5))
+    ranking = rank([0, 2, 4, 6, 8, 10], high=[1, 3, 5, 7, 9, np.inf], weights=counts)
+    assert (ranking.best.name, ranking.best.params["mean"]) == ("poisson", approx(x.mean(), abs=0.03))
+    ages = R(7).normal(45, 9, 5000).round()
+    tens, counts = np.unique(ages // 10 * 10, return_counts=True)
+    ranking = rank(tens, "normal", high=tens + 9, weights=counts)
+    assert (ranking.verdict, ranking.best.params["mean"]) == ("adequate", approx(ages.mean(), abs=0.15))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scipy_confirms_every_likely_fit(seed):
+    x = R(seed).gumbel(10, 2, 300)
+    for model in rank(x).models:
+        if model.scipy and model.posterior > 1e-6:
+            law = getattr(stats, model.scipy[0])(**model.scipy[1])
+            assert law.logpdf(x).sum() == approx(model.loglik, abs=1e-3), model.name

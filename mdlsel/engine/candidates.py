@@ -104,7 +104,8 @@ class Candidates:
         sample, suffix = self._sample, "+mass" * entry.masses
         try:
             if family.discrete and not entry.named and sample.whole:
-                if sample.censored:
+                # A count and a continuous value that are censored at the same end are half a cell apart.
+                if sample.censored and "bins" not in dict(sample.notes):
                     raise Unfit("count families take censored rows only when they are named")
                 if entry.masses and sample.masses == (0,):
                     raise Unfit("the zero-inflated and hurdle families cover counts with extra zeros")

@@ -311,6 +311,10 @@ FAMILIES = (
         {"a": ("shape", "a", FOLDED), "b": ("shape", "b", FOLDED)},
         chart=_skew_t_chart,
         starts=[(a, b, 0, -0.2 * (a + b)) for a in (0.1, 0.35, 0.7) for b in (0.1, 0.35, 0.7)],
+        # scipy's formula has a factor 2^(a + b), which overflows.
+        scipy=lambda a, b, at, scale: (
+            ("jf_skew_t", {"a": a, "b": b, "loc": at, "scale": scale}) if a + b < 900 else None
+        ),
         limits=("normal",),
     ),
     _family(

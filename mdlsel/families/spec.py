@@ -89,6 +89,8 @@ def parse_law(spec: str) -> Distribution:
         raise MdlselError(f"can't read the law {_shown(spec)}: write it as 0.3*normal(0,1) + 0.7*gamma(2,1)")
     if not (min(weights) > 0 and sum(weights) < math.inf):
         raise MdlselError(f"the weights in {_shown(spec)} have to be positive")
+    if min(weights) < 1 and abs(sum(weights) - 1) > 0.011:
+        raise MdlselError(f"the weights in {_shown(spec)} add up to {sum(weights):.4g}, not 1")
     if len({part.discrete for part in parts}) > 1:
         raise MdlselError(f"{_shown(spec)} mixes counts with continuous laws")
     return parts[0] if len(parts) == 1 else Mixture(tuple(weight / sum(weights) for weight in weights), tuple(parts))

@@ -43,7 +43,7 @@ def cut_runs(x: Array, w: Array, *, growth: float, longest: float, order: int, a
     from_right = np.searchsorted(total, n - tail, side="left") + 1
     forced = [] if alone is None else [alone, alone + 1]
     ends = np.array([0, 1, 2, len(x) - 2, len(x) - 1, len(x)])
-    bounds = np.unique(np.clip(np.concatenate([ends, from_left, from_right, *forced]), 0, len(x)))
+    bounds = distinct(np.clip(np.concatenate([ends, from_left, from_right, *forced]), 0, len(x)))[0]
     first, last = bounds[:-1], bounds[1:] - 1
     cuts = [bounds]
     for _ in range(40):
@@ -56,7 +56,7 @@ def cut_runs(x: Array, w: Array, *, growth: float, longest: float, order: int, a
         split = np.clip(np.searchsorted(x, x[first] / 2 + x[last] / 2), first + 1, last)
         cuts.append(split)
         first, last = np.concatenate([first, split]), np.concatenate([split - 1, last])
-    return np.unique(np.concatenate(cuts))
+    return distinct(np.concatenate(cuts))[0]
 
 
 def gauss_nodes(x: Array, w: Array, bounds: Array, order: int) -> tuple[Array, Array, Array]:
@@ -108,5 +108,10 @@ def _rules(sums: Array, order: int) -> tuple[Array, Array]:
         jacobi[:, k, k] = np.where(alive, alpha, 2 + k)
         jacobi[:, k, k - 1] = np.where(alive, np.sqrt(beta), 0)
         before, now = now, following
+    if order == 2:  # long streams have millions of these, and a rotation solves each
+        first, second, both = jacobi[:, 0, 0], jacobi[:, 1, 1], jacobi[:, 1, 0]
+        angle = np.arctan2(2 * both, second - first) / 2
+        shift, shares = both * np.tan(angle), np.column_stack([np.cos(angle), np.sin(angle)]) ** 2
+        return np.column_stack([first - shift, second + shift]), sums[0][:, None] * shares
     nodes, vectors = np.linalg.eigh(jacobi)
     return nodes, sums[0][:, None] * vectors[:, 0, :] ** 2

@@ -11,6 +11,7 @@ import numpy as np
 from mdlsel.arrays import Array, ignoring_overflow, weighted_quantiles
 from mdlsel.messages import MdlselError, Note, counted
 from mdlsel.sample.cells import Cells
+from mdlsel.sample.censoring import closed_up, gap_between_bins, pooled_at_the_end, strictly_above
 from mdlsel.sample.lattice import Lattice, find_lattice
 from mdlsel.sample.quadrature import distinct
 from mdlsel.sample.repeats import find_heaping, find_masses
@@ -175,16 +176,10 @@ def make_sample(
     for option, limits in (("--truncate", truncate), ("--bounds", bounds)):
         _check_within(sample, option, limits)
     # Only plain rows may be moved onto a lattice: limits that the user states refer to the values as they are.
-    plain = resolution is None and truncate == bounds == UNLIMITED and not sample.censored
-    lattice = find_lattice(summary.witnesses, sample.rows, blurred=plain and summary.exact.recorded is None)
-    notes: list[Note] = []
-    if resolution is not None:
-        summary, lattice, notes = _at_resolution(summary, lattice, float(resolution))
-    elif lattice.blurred:
-        points = lattice.origin + lattice.step * np.rint((summary.exact.x - lattice.origin) / lattice.step)
-        summary = replace(summary, exact=Points(*distinct(points + 0.0, summary.exact.w)))
-        message = f"the values lie within rounding of steps of {lattice.step:.4g}, as after a change of units"
-        notes.append(Note("resolution", f"{message}, and were read as lying on them"))
+    plain = truncate == bounds == UNLIMITED and not sample.censored and summary.exact.recorded is None
+    summary, lattice, notes = _on_lattice(summary, sample.rows, resolution, plain)
+    if lattice.step and (pooled := pooled_at_the_end(summary, lattice.step)):
+        summary, notes = pooled[0], [*notes, pooled[1]]
     step, exact = lattice.step, summary.exact
     # Without a lattice, only an inferred resolution leaves room for point masses: 0 asks for plain densities.
     heaping = find_heaping(exact, step) if step else 0.0
@@ -200,9 +195,27 @@ def make_sample(
         step, lattice, masses, heaping, notes = 0.0, Lattice(), (), 0.0, []
     whole = lattice.step >= 1 and not lattice.blurred and step.is_integer() and float(lattice.origin).is_integer()
     whole = whole and max(map(abs, sample.extent)) < 2**53
+    summary = strictly_above(summary) if whole else summary
     inflation = min(summary.blocks.inflation(), sample.rows / FEWEST_ROWS) if serial else 1.0
     window = _window(truncate, bounds, lattice)
     return Sample(summary, step, whole, window, bounds, masses, heaping, inflation, tuple(notes))
+
+
+def _on_lattice(
+    summary: Summary, rows: float, resolution: float | None, plain: bool
+) -> tuple[Summary, Lattice, list[Note]]:
+    if resolution is not None:
+        return _at_resolution(summary, find_lattice(summary.witnesses, rows), float(resolution))
+    if gap := gap_between_bins(summary):
+        closed, note = closed_up(summary, gap)
+        return closed, Lattice(gap, float(summary.between[0, 0])), [note]
+    lattice = find_lattice(summary.witnesses, rows, blurred=plain)
+    if not lattice.blurred:
+        return summary, lattice, []
+    points = lattice.origin + lattice.step * np.rint((summary.exact.x - lattice.origin) / lattice.step)
+    message = f"the values lie within rounding of steps of {lattice.step:.4g}, as after a change of units"
+    note = Note("resolution", f"{message}, and were read as lying on them")
+    return replace(summary, exact=Points(*distinct(points + 0.0, summary.exact.w))), lattice, [note]
 
 
 def _check_rows(sample: Sample) -> None:
