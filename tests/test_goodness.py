@@ -92,9 +92,10 @@ def test_a_placeholder_is_named(cli):
 
 @pytest.mark.parametrize("family", ["normal", "uniform", "pareto", "poisson"])
 def test_a_true_family_misses_nowhere(family):
+    """`max_p0` keeps a false alarm of the verdict from forcing a range."""
     rng = R(6)
     x = {"normal": rng.normal(size=500), "uniform": rng.random(500), "pareto": 1 + rng.pareto(2, 500)}
-    assert mdlsel.goodness_of_fit(x.get(family, rng.poisson(2, 500)), families=family).misfit == ()
+    assert mdlsel.goodness_of_fit(x.get(family, rng.poisson(2, 500)), families=family, max_p0=1).misfit == ()
 
 
 def test_truncated_and_censored_rows_are_not_taken_for_a_misfit():

@@ -10,6 +10,7 @@ from mdlsel.cli.analysis import analysis
 from mdlsel.cli.options import NUMBERS, build
 from mdlsel.engine.questions import CODES, Questions
 from mdlsel.engine.settings import Settings
+from mdlsel.messages import MdlselError
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,6 @@ class Estimate(Job):
     @property
     def tabular(self) -> bool:
         return self.questions.grid is not None or self.questions.code == "table"
-
-    @property
-    def wordy(self) -> bool:
-        return self.questions.code is not None
 
     def analyse(self, data: Any, origin: Origin) -> Any:
         from mdlsel.engine.estimate import estimate_sample
@@ -37,6 +34,8 @@ class Estimate(Job):
     def brief(self, result: Any) -> dict[str, str]:
         from mdlsel.report.estimate import estimate_brief
 
+        if self.questions.code:
+            raise MdlselError("a row of the table has no room for --code: add --full or --json")
         return estimate_brief(result)
 
     def table(self, result: Any) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from mdlsel.sample.empirical import Empirical
 FALSE_ALARMS = 0.01
 _CONFIDENCES = (np.arange(999) + 0.5) / 999
 #: Beyond the rows, a limit lies this many times as far out as the model's tail puts it.
-_TAIL_MARGIN = 2.0
+_TAIL_MARGIN = 4.0
 
 
 class Side(NamedTuple):
