@@ -11,7 +11,7 @@ from scipy import optimize, stats
 from mdlsel import MdlselError
 from mdlsel.engine.arguments import data_of
 from mdlsel.engine.joint import select_joint
-from mdlsel.engine.joint_rows import prepare
+from mdlsel.engine.joint.rows import prepare
 from mdlsel.engine.settings import Settings
 
 REAL = Path(__file__).parents[2] / "shared" / "realdata"

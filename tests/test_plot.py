@@ -13,10 +13,9 @@ from scipy import stats
 import mdlsel
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.families.spec import parse_law
-from mdlsel.report import plot_panels
-from mdlsel.report.plot import draw_ranking
-from mdlsel.report.plot_curve import draw_curve
-from mdlsel.report.plot_panels import Curve, Scene
+from mdlsel.report.plot import draw_ranking, panels
+from mdlsel.report.plot.curve import draw_curve
+from mdlsel.report.plot.panels import Curve, Scene
 from mdlsel.sample.sample import make_sample
 from mdlsel.sample.summary import Summary
 
@@ -83,7 +82,7 @@ def drawn(panel, values, law):
 
 
 def test_the_bars_and_the_curve_are_densities():
-    axes = drawn(plot_panels.histogram, AMOUNTS, "gamma(3, 2)")
+    axes = drawn(panels.histogram, AMOUNTS, "gamma(3, 2)")
     edges = [axes.patches[0].get_x(), *(bar.get_x() + bar.get_width() for bar in axes.patches)]
     np.testing.assert_allclose(
         [bar.get_height() for bar in axes.patches], np.histogram(AMOUNTS, edges, density=True)[0]
@@ -94,15 +93,15 @@ def test_the_bars_and_the_curve_are_densities():
 
 def test_the_quantiles_and_the_tails_are_those_of_the_rows():
     values = np.sort(RNG.normal(size=40))
-    expected, seen = drawn(plot_panels.quantiles, values, "normal(0, 1)").lines[1].get_data()
+    expected, seen = drawn(panels.quantiles, values, "normal(0, 1)").lines[1].get_data()
     np.testing.assert_allclose([expected, seen], [stats.norm.ppf((np.arange(40) + 0.5) / 40), values])
-    shares = drawn(plot_panels.tails, values, "normal(0, 1)").lines[0].get_ydata()
+    shares = drawn(panels.tails, values, "normal(0, 1)").lines[0].get_ydata()
     np.testing.assert_allclose(shares * 40, np.minimum(np.arange(1, 41), np.arange(40, 0, -1)))
 
 
 def test_the_misfit_stands_out_where_it_is():
     values = np.append(RNG.normal(size=3000), RNG.normal(1.5, 0.05, 150))
-    bars = sorted(drawn(plot_panels.residuals, values, "normal(0, 1)").patches[1:], key=lambda bar: bar.get_height())
+    bars = sorted(drawn(panels.residuals, values, "normal(0, 1)").patches[1:], key=lambda bar: bar.get_height())
     assert abs(bars[-1].get_x() + bars[-1].get_width() / 2 - 1.5) < 0.3
     assert bars[-1].get_height() > 5 and np.median([abs(bar.get_height()) for bar in bars]) < 1.5
 

@@ -143,7 +143,9 @@ def test_missing_cells():
 def test_dependent_rows():
     x = np.convolve(R(33).normal(size=5099), np.ones(100) / 10, "valid")
     assert "dependent" in codes(rank(x, "normal"))
-    assert rank(x, "normal", serial=True).verdict == "adequate"
+    serial = rank(x, "normal", serial=True)
+    assert serial.verdict == "adequate"
+    assert serial["normal"].loglik == approx(serial["normal"].distribution.logpdf(x).sum())
 
 
 def test_heaps_get_no_mixture_components():

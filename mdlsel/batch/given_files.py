@@ -6,7 +6,7 @@ import numpy as np
 
 from mdlsel.conditional.model import Conditional
 from mdlsel.conditional.rows import Values, subset
-from mdlsel.engine.given_estimate import NewRows
+from mdlsel.engine.given.estimate import NewRows
 from mdlsel.messages import MdlselError
 from mdlsel.tables import Batch, Labels, ReadOptions, Table, open_table
 

@@ -52,13 +52,13 @@ class Select(Job):
         return keep(*self._subject(result))
 
     def draw(self, result: Any, title: str, form: str) -> bytes:
-        from mdlsel.report.given_plot import draw_given
+        from mdlsel.report.plot.given import draw_given
 
         return draw_given(*self._subject(result), title, form)
 
     def _subject(self, result: Any) -> tuple[Any, Any]:
         """The ranking, and the model that is saved and drawn."""
-        from mdlsel.engine.given_estimate import chosen_model
+        from mdlsel.engine.given.estimate import chosen_model
 
         ranking = getattr(result, "ranking", result)
         return ranking, chosen_model(ranking)
@@ -93,7 +93,7 @@ class Estimate(Select):
 
     def analyse(self, data: Any, origin: Origin) -> Any:
         from mdlsel.batch.given_files import read_new_rows
-        from mdlsel.engine.given_estimate import estimate_given
+        from mdlsel.engine.given.estimate import estimate_given
 
         estimate = estimate_given(data, self.settings, self.terms, self.spread)
         if self.predict is None:
@@ -121,7 +121,7 @@ class Resolve(Job):
     spread: str | None = None
 
     def analyse(self, data: Any, origin: Origin) -> Any:
-        from mdlsel.engine.given_resolvability import resolvability_given
+        from mdlsel.engine.given.resolvability import resolvability_given
 
         return resolvability_given(data, self.settings, self.plain.plan, self.terms, self.spread)
 
@@ -140,7 +140,7 @@ class Resolve(Job):
 
 def job(command: str, settings: Settings, options: dict[str, Any]) -> Job:
     from mdlsel.engine.given import check_settings
-    from mdlsel.engine.given_estimate import check_questions
+    from mdlsel.engine.given.estimate import check_questions
 
     check_settings(settings)
     ctx = click.get_current_context()

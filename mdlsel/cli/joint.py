@@ -41,13 +41,13 @@ class Select(Job):
         return show_selection(result)
 
     def keep(self, result: Any) -> Any:
-        from mdlsel.engine.joint_estimate import chosen_model
+        from mdlsel.engine.joint.estimate import chosen_model
         from mdlsel.store import keep
 
         return keep(result, chosen_model(getattr(result, "ranking", result)))
 
     def draw(self, result: Any, title: str, form: str) -> bytes:
-        from mdlsel.report.joint_plot import draw_joint
+        from mdlsel.report.plot.joint import draw_joint
 
         return draw_joint(result, title, form)
 
@@ -79,7 +79,7 @@ class Estimate(Select):
         return self.asked.grid is not None
 
     def analyse(self, data: Any, origin: Origin) -> Any:
-        from mdlsel.engine.joint_estimate import estimate_joint
+        from mdlsel.engine.joint.estimate import estimate_joint
 
         return estimate_joint(data, self.settings, self.asked, self.marginals)
 
@@ -96,8 +96,8 @@ class Estimate(Select):
 
 def job(command: str, settings: Settings, options: dict[str, Any]) -> Job:
     from mdlsel.engine.joint import NO_RESOLVABILITY, check_settings
-    from mdlsel.engine.joint_estimate import Asked
-    from mdlsel.engine.joint_rows import check_names
+    from mdlsel.engine.joint.estimate import Asked
+    from mdlsel.engine.joint.rows import check_names
 
     if command == "resolvability":
         raise MdlselError(NO_RESOLVABILITY)

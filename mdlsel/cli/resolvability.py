@@ -46,7 +46,7 @@ class Resolve(Job):
         return resolvability_columns(result)
 
     def draw(self, result: Any, title: str, form: str) -> bytes:
-        from mdlsel.report.plot_curve import draw_curve
+        from mdlsel.report.plot.curve import draw_curve
 
         return draw_curve(result, title, form)
 

@@ -82,7 +82,7 @@ class Run:
         if self.plot and _extension(self.plot) not in _PLOT_FORMS:
             raise MdlselError(f"--plot takes a file that ends in .png, .svg or .pdf, not {self.plot!r}")
         if self.plot:
-            from mdlsel.report.plot_canvas import check_plotting
+            from mdlsel.report.plot.canvas import check_plotting
 
             check_plotting()
         if not self.request.aligned:

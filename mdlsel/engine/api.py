@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from mdlsel.engine.drift import Drift
     from mdlsel.engine.estimate import Estimate
     from mdlsel.engine.given import ConditionalRanking
-    from mdlsel.engine.given_estimate import ConditionalEstimate
+    from mdlsel.engine.given.estimate import ConditionalEstimate
     from mdlsel.engine.goodness import Goodness
     from mdlsel.engine.joint import JointRanking
-    from mdlsel.engine.joint_estimate import JointEstimate
+    from mdlsel.engine.joint.estimate import JointEstimate
     from mdlsel.engine.resolvability import Resolvability
     from mdlsel.engine.select import Selection
     from mdlsel.store import ModelFile, SavedModel
@@ -71,7 +71,7 @@ def estimate(values: Values = None, **options: Any) -> Any:
     """
     arguments = Arguments(values, options)
     if arguments.given:
-        from mdlsel.engine.given_estimate import check_questions, estimate_given
+        from mdlsel.engine.given.estimate import check_questions, estimate_given
 
         terms, new = arguments.terms(), arguments.pop("predict")
         asked = arguments.take(Questions, "at", "quantiles")
@@ -79,7 +79,7 @@ def estimate(values: Values = None, **options: Any) -> Any:
         result = estimate_given(arguments.data(), arguments.settings, *terms)
         return result if new is None else result.for_frame(new, asked.at, asked.quantiles)
     if arguments.joint:
-        from mdlsel.engine.joint_estimate import Asked, estimate_joint
+        from mdlsel.engine.joint.estimate import Asked, estimate_joint
 
         points, marginals = arguments.take(Asked), arguments.pop("marginals") or ()
         return estimate_joint(arguments.data(), arguments.settings, points, marginals)
@@ -148,7 +148,7 @@ def resolvability(values: Values = None, **options: Any) -> Any:
     arguments = Arguments(values, options)
     plan = arguments.take(Plan)
     if arguments.given:
-        from mdlsel.engine.given_resolvability import resolvability_given
+        from mdlsel.engine.given.resolvability import resolvability_given
 
         terms = arguments.terms()
         return resolvability_given(arguments.data(), arguments.settings, plan, *terms)

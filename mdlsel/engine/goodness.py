@@ -54,7 +54,7 @@ class Goodness:
 
     def evidence(self, model: Model) -> float:
         """loglik - (k/2)·ln n, in nats (Toda 2011, 3.2)."""
-        return model.loglik - model.k / 2 * math.log(self.sample.n)
+        return model.loglik / self.sample.inflation - model.k / 2 * math.log(self.sample.n)
 
     def record(self) -> Record:
         record, best = self.ranking.record(), self.ranking.best_candidate

@@ -32,7 +32,7 @@ def model_of(fit: Fit, model_bits: float, sample: Sample, extra: Mapping[str, An
         fit.k,
         fit.params,
         fit.std_errors,
-        fit.loglik,
+        fit.loglik * sample.inflation,  # of all the rows, as other tools give it, where the bits count fewer
         model_bits,
         data_bits(fit.loglik, sample.fine.log_widths),
         largest_cdf_error(fit.law, sample),

@@ -13,7 +13,7 @@ from mdlsel.tables.table import Labels
 
 if TYPE_CHECKING:
     from mdlsel.engine.given import ConditionalRanking
-    from mdlsel.engine.given_estimate import ConditionalEstimate, Predictions
+    from mdlsel.engine.given.estimate import ConditionalEstimate, Predictions
     from mdlsel.engine.ranking import Model
 
 _SHOWN_ROWS = 20

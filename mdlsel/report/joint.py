@@ -12,7 +12,7 @@ from mdlsel.report.text import number, paragraph, probability, table
 
 if TYPE_CHECKING:
     from mdlsel.engine.joint import JointRanking
-    from mdlsel.engine.joint_estimate import JointEstimate
+    from mdlsel.engine.joint.estimate import JointEstimate
     from mdlsel.engine.ranking import Model
 
 _TITLES = {"normal": "the multivariate normal", "student-t": "the multivariate t", "uniform": "a uniform law"}

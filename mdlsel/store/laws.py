@@ -35,7 +35,7 @@ def kind_of(law: Any) -> str | None:
 
 
 def plug_in(kind: str | None) -> Any:
-    return import_module(f"mdlsel.{kind}.saved")
+    return import_module(f"mdlsel.store.{kind}")
 
 
 def dump_law(law: Any) -> Json:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdlsel.families.composite import within
-from mdlsel.report import plot_panels as panels
-from mdlsel.report.plot_canvas import BAR_COLOUR, COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
-from mdlsel.report.plot_panels import Curve, Scene
+from mdlsel.report.plot import panels
+from mdlsel.report.plot.canvas import BAR_COLOUR, COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
+from mdlsel.report.plot.panels import Curve, Scene
 from mdlsel.report.ranking import leaders
 from mdlsel.report.text import number, probability
 

@@ -13,7 +13,7 @@ from mdlsel.conditional.rows import Rows, Values
 from mdlsel.engine.given import ConditionalRanking
 from mdlsel.engine.ranking import Model
 from mdlsel.report.plot import draw_bits
-from mdlsel.report.plot_canvas import COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
+from mdlsel.report.plot.canvas import COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
 from mdlsel.tables.table import Labels
 
 _DOTS, _PANELS, _ACROSS, _BINS = 1500, 9, 3, 12

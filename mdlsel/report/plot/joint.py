@@ -8,11 +8,11 @@ import numpy as np
 
 from mdlsel.arrays import Array
 from mdlsel.engine.joint import JointRanking
-from mdlsel.engine.joint_estimate import chosen_model, column_quantiles, law_given
+from mdlsel.engine.joint.estimate import chosen_model, column_quantiles, law_given
 from mdlsel.joint.model import Joint
 from mdlsel.joint.rows import Rows
 from mdlsel.report.plot import draw_bits
-from mdlsel.report.plot_canvas import COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
+from mdlsel.report.plot.canvas import COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
 
 #: The probabilities within the contours.
 _SHARES = (0.99, 0.9, 0.75, 0.5, 0.25)

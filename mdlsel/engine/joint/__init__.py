@@ -10,9 +10,9 @@ from typing import Any
 from mdlsel.arrays import ignoring_overflow
 from mdlsel.coding.index import CANDIDATES_BITS, MODEL_0_BITS
 from mdlsel.engine.inputs import Columns
-from mdlsel.engine.joint_candidates import INDEXED, Field, Marginals, named_kinds
-from mdlsel.engine.joint_models import Misfit, Reporter, misfits
-from mdlsel.engine.joint_rows import Prepared, prepare
+from mdlsel.engine.joint.candidates import INDEXED, Field, Marginals, named_kinds
+from mdlsel.engine.joint.models import Misfit, Reporter, misfits
+from mdlsel.engine.joint.rows import Prepared, prepare
 from mdlsel.engine.lineup import lineup
 from mdlsel.engine.ranking import Ranking, Record, ranked
 from mdlsel.engine.remarks import FEWEST_TO_DECIDE

@@ -12,7 +12,7 @@ import numpy as np
 from mdlsel.arrays import Array, weighted_quantiles
 from mdlsel.engine.inputs import Columns
 from mdlsel.engine.joint import JointRanking, select_joint
-from mdlsel.engine.joint_candidates import named_kinds
+from mdlsel.engine.joint.candidates import named_kinds
 from mdlsel.engine.questions import Questions
 from mdlsel.engine.ranking import Model, Record
 from mdlsel.engine.settings import MODEL_0, Settings

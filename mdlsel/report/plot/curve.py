@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdlsel.messages import MdlselError
-from mdlsel.report.plot_axis import Axis
-from mdlsel.report.plot_canvas import BAND_COLOUR, COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
+from mdlsel.report.plot.axis import Axis
+from mdlsel.report.plot.canvas import BAND_COLOUR, COLOURS, DATA_COLOUR, MODEL_0_COLOUR, picture, shortened
 from mdlsel.report.text import number
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from scipy import special as sp
 
 from mdlsel.arrays import Array
 from mdlsel.families.distribution import Distribution
-from mdlsel.report.plot_axis import Axis, bin_edges, value_axes
-from mdlsel.report.plot_canvas import BAND_COLOUR, BAR_COLOUR, DATA_COLOUR
+from mdlsel.report.plot.axis import Axis, bin_edges, value_axes
+from mdlsel.report.plot.canvas import BAND_COLOUR, BAR_COLOUR, DATA_COLOUR
 from mdlsel.report.text import number, probability
 from mdlsel.sample.empirical import Empirical
 from mdlsel.sample.sample import Sample

@@ -15,7 +15,7 @@ from scipy import special as sp
 
 from mdlsel.coding.criteria import LN2, parameter_bits
 from mdlsel.engine.candidates import LEAST_GAIN
-from mdlsel.engine.joint_rows import Prepared
+from mdlsel.engine.joint.rows import Prepared
 from mdlsel.engine.ranking import Model, Skipped
 from mdlsel.engine.select import Selection, select_sample
 from mdlsel.engine.settings import MODEL_0, Settings

@@ -12,8 +12,8 @@ import numpy as np
 
 from mdlsel.arrays import Array, weighted_quantiles
 from mdlsel.coding.criteria import data_bits
-from mdlsel.engine.joint_candidates import COPULA, Candidate
-from mdlsel.engine.joint_rows import Prepared
+from mdlsel.engine.joint.candidates import COPULA, Candidate
+from mdlsel.engine.joint.rows import Prepared
 from mdlsel.engine.ranking import Model
 from mdlsel.engine.settings import MODEL_0
 from mdlsel.joint.laws import Law

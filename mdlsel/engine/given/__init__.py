@@ -22,8 +22,8 @@ from mdlsel.conditional.race import Race, stages, title
 from mdlsel.conditional.rows import Rows
 from mdlsel.conditional.search import Search
 from mdlsel.conditional.terms import Terms
-from mdlsel.engine.given_remarks import Misfit, first_dependent, misfits, remarks
-from mdlsel.engine.given_rows import named_laws, objection, prepare
+from mdlsel.engine.given.remarks import Misfit, first_dependent, misfits, remarks
+from mdlsel.engine.given.rows import named_laws, objection, prepare
 from mdlsel.engine.inputs import Columns
 from mdlsel.engine.ranking import Model, Ranking, Record, Skipped, ranked
 from mdlsel.engine.settings import MODEL_0, Settings
