@@ -128,6 +128,20 @@ def test_bad_input_is_one_line_that_names_the_cause(cli, last, options, message)
     assert message in result.stderr and result.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize("label", ["Total", "everyone"])
+def test_a_totals_row_on_top_is_refused(cli, label):
+    result = cli("select", write(who=[label, *(f"p{i}" for i in range(60))], x=[X.sum(), *X]))
+    assert result.exit_code == 2 and "line 2 is a totals row" in result.stderr
+
+
+def test_no_column_drops_out_of_a_gate(cli):
+    write(x=X, blank=[np.nan] * 60, low=["<55" if x < 55 else str(x) for x in X], who=["a", "b"] * 30)
+    assert cli("select", "data.csv", *QUICK).exit_code == 0
+    gate = cli("goodness-of-fit", "data.csv", *QUICK)
+    assert gate.exit_code == 2 and [r["column"] for r in gate.records if "error" in r] == ["blank", "low"]
+    assert cli("goodness-of-fit", "data.csv", "--exclude", "blank", "--exclude", "low", *QUICK).exit_code == 0
+
+
 def test_the_other_samples_go_on_after_an_error(cli):
     write(bad=[*map(str, X[1:]), "oops"], good=X)
     result = cli("select", "missing.csv", "data.csv", *QUICK)

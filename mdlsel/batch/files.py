@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from typing import NoReturn
 from mdlsel.batch.correlation import correlation_notes
 from mdlsel.batch.gather import Gathered, gather_part, joined
 from mdlsel.batch.job import Origin
-from mdlsel.batch.plan import KIND_REASONS, Request, make_plan
+from mdlsel.batch.plan import KIND_REASONS, MIXED, Request, make_plan
 from mdlsel.batch.task import Task
 from mdlsel.batch.workers import Workers
 from mdlsel.engine.inputs import Columns
@@ -77,6 +78,11 @@ def _tasks(source: str, gathered: Gathered) -> Iterator[Task]:
         more = f"; and {len(left_out) - 5:,} more" if len(left_out) > 5 else ""
         hint = "; name one with --column" if set(left_out.values()) - set(KIND_REASONS.values()) else ""
         raise MdlselError("there is no column of numbers to fit" + (f" ({reasons}{more}){hint}" if reasons else ""))
+    for name, reason in list(left_out.items()) if request.strict else ():
+        # A delimiter at the end of each line makes an empty column without a name.
+        if reason == MIXED or (reason == KIND_REASONS["empty"] and not re.fullmatch(r"column\d+", name)):
+            del left_out[name]
+            yield Task(Origin(source, name), error=f"{reason}, so it can't be checked; mend it, or --exclude it")
     dropped = [Note(_LEFT_OUT, f"column {shown(name)} was left out: {reason}") for name, reason in left_out.items()]
     shared = []
     if gathered.ungrouped:

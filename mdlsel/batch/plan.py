@@ -13,6 +13,7 @@ from mdlsel.messages import MdlselError
 from mdlsel.tables.table import Table, shown
 
 KIND_REASONS = {"text": "it holds text", "date": "it holds dates or times", "empty": "it is empty"}
+MIXED = "it mixes numbers with text"
 _KEY_NAME = re.compile(
     r"(?i:|id|idx|index|no\.?|nr|#|row[ _.]?(names?|num(ber)?)?|unnamed: 0|__index_level_\d+__|.*[ _.]id)|.*[a-z]I[dD]"
 )
@@ -31,6 +32,8 @@ class Request:
     given: tuple[str, ...] = ()
     joint: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
+    #: Whether a column that may have been meant as numbers is an error, where otherwise it would be left out.
+    strict: bool = False
 
     def __post_init__(self) -> None:
         for part in ("by", "weights", "event"):
@@ -97,7 +100,7 @@ def make_plan(table: Table, asked: Request) -> Plan:
         if name in request.exclude:
             left_out[name] = "--exclude names it"
         elif name not in helpers and kind in ("text", "date"):
-            left_out[name] = KIND_REASONS[kind]
+            left_out[name] = MIXED if name in table.mixed else KIND_REASONS[kind]
         elif name not in helpers:
             targets.append(name)  # one that is empty so far may hold numbers further down
     read = [name for name in targets if name not in unknown]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -37,9 +36,7 @@ def analysis(
 
     def decorate(make_job: Callable[..., Job]) -> click.Command:
         command = click.command(name, cls=Analysis, epilog=shared.examples_text(examples))(make_job)
-        modules = {
-            part: import_module(f"mdlsel.cli.{part}") for part in _SEVERAL_COLUMNS if find_spec(f"mdlsel.cli.{part}")
-        }
+        modules = {part: import_module(f"mdlsel.cli.{part}") for part in _SEVERAL_COLUMNS}
         extras = {part: module.OPTIONS.get(name, []) for part, module in modules.items()}
         own = {param.name for param in command.params}
         command.sections = {
@@ -96,6 +93,6 @@ def _run(job: Job, values: dict[str, Any]) -> None:
 
     if job.stands_alone == bool(values["files"]):
         raise click.UsageError("These options take no FILE." if job.stands_alone else "Missing argument 'FILE...'.")
-    request = job.request(shared.build(Request, values, reading=shared.build(Reading, values)))
+    request = job.request(shared.build(Request, values, reading=shared.build(Reading, values), strict=job.gate))
     options = shared.build(ReadOptions, values)
     click.get_current_context().exit(Run(job, request, options, **values).finish())

@@ -14,7 +14,7 @@ from mdlsel.tables.records import Cells, OpenQuote, Splitter
 from mdlsel.tables.spelling import MISSING
 from mdlsel.tables.stream import CHUNK_BYTES, Block, Stream
 from mdlsel.tables.table import Batch, CellError, Column, Labels, Table, shown
-from mdlsel.tables.totals import RunningSum, check_labels
+from mdlsel.tables.totals import ADVICE, RunningSum, check_first_label, check_last_labels
 
 _HEAD_BYTES = 1 << 17
 _NOTHING = Block(b"", 1, 0)
@@ -43,6 +43,7 @@ class DelimitedTable(Table):
             reader.survey(cells, kind)
         self._decimal = self._survey(layout.cells)
         self.columns = tuple(Column(name, r.kind) for name, r in zip(layout.names, self._readers, strict=True))
+        self.mixed = {name for name, reader in zip(layout.names, self._readers, strict=True) if reader.mixed}
 
     def progress(self) -> float | None:
         return self._stream.progress()
@@ -94,7 +95,11 @@ class DelimitedTable(Table):
             if cells.rows:
                 yield from (_blank_batch(line, rows, list(wanted), list(named)) for line, rows in blanks)
                 blanks.clear()
-                last, batch = body, self._batch(body, cells, wanted, named)
+                batch = self._batch(body, cells, wanted, named)
+                if last is _NOTHING:
+                    check_first_label(body, self._splitter.delimiter)
+                    top = batch.where
+                last = body
                 for name, values in batch.numbers.items():
                     sums[name].add(values)
                 yield batch
@@ -103,13 +108,12 @@ class DelimitedTable(Table):
         if unfinished.data:
             raise MdlselError(str(OpenQuote(unfinished.line)))
         if batch:
-            check_labels(last, self._splitter.delimiter)
+            check_last_labels(last, self._splitter.delimiter)
             for name, running in sums.items():
-                if name not in self.errors and running.ends_in_total():
+                if name not in self.errors and (running.starts_with_total() or running.ends_in_total()):
+                    place = batch.where(batch.rows - 1) if running.ends_in_total() else top(0)
                     raise MdlselError(
-                        f"{batch.where(batch.rows - 1)} is a totals row: "
-                        f"in column {shown(name)} it holds the sum of the rows above; "
-                        "remove it, or move it up if it is data"
+                        f"{place} is a totals row: in column {shown(name)} it holds the sum of the other rows; {ADVICE}"
                     )
 
     def _large_blocks(self) -> Iterator[Block]:

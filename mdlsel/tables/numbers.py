@@ -34,6 +34,7 @@ class NumberReader:
     kind: Kind = "empty"
     hint: str | None = None  # the decimal mark of the file's other columns
     boolean: bool = False
+    mixed: bool = False  # whether a fifth or more of a column of text is numbers
     plain: bool = True  # whether pyarrow could have converted the last batch
     remarks: dict[str, str] = field(default_factory=dict)
 
@@ -43,6 +44,8 @@ class NumberReader:
     def survey(self, cells: Sequence[str], kind: Kind | None = None) -> None:
         """Judge the column from some of its unpadded cells."""
         self.kind = kind or kind_of(map(kind_of_cell, cells))
+        if self.kind == "text":
+            self.mixed = 5 * sum(map(is_number, cells)) >= max(1, sum(cell not in MISSING for cell in cells))
         if self.kind == "number":
             self.boolean = 2 * sum(cell.lower() in BOOLEANS for cell in cells) > sum(c not in MISSING for c in cells)
             self.plain = not self.boolean

@@ -80,6 +80,7 @@ class ParquetTable(Table):
     ) -> None:
         super().__init__(source)
         self.columns, self._files, self._readers = columns, files, readers
+        self.mixed = {name for name, reader in readers.items() if reader.mixed}
         self.spool: IO[bytes] | None = None  # a temporary copy of a pipe
         self._rows_read = 0
 

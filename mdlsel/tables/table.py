@@ -78,6 +78,7 @@ class Table(ABC):
     def __init__(self, source: str) -> None:
         self.source = source
         self.columns: tuple[Column, ...] = ()
+        self.mixed: set[str] = set()  # columns of text with many numbers among it
         self.notes: list[Note] = []
         self.column_notes: dict[str, list[Note]] = {}  # those of `notes` that concern one column only
         self.errors: dict[str, MdlselError] = {}

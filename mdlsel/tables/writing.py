@@ -21,7 +21,7 @@ Values = NDArray[Any] | Sequence[Any]
 
 _SLICE_ROWS = 1 << 15
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\r\n"}
-_SIGNED_NUMBER = r"[-+][0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?"
+_NEGATIVE_NUMBER = r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -51,7 +51,7 @@ def write_table(target: str, batches: Iterable[Mapping[str, Values]]) -> None:
 def as_text_cell(text: str) -> str:
     """Text that no terminal obeys and no spreadsheet runs: a leading apostrophe disarms a formula."""
     text = text if text.isprintable() else text.translate(_CONTROLS)
-    is_formula = text.lstrip(" ").startswith(_FORMULA_STARTS) and not re.fullmatch(_SIGNED_NUMBER, text)
+    is_formula = text.lstrip(" ").startswith(_FORMULA_STARTS) and not re.fullmatch(_NEGATIVE_NUMBER, text)
     return "'" + text if is_formula else text
 
 
