@@ -24,8 +24,7 @@ from mdlsel.messages import MdlselError
 from mdlsel.store.fields import Damaged, Fields, Json, finite_or_null
 from mdlsel.store.members import dump_member, read_member, read_outside_member
 
-#: Laws of several columns. The package of each has a module `saved`, with `dump`, `load`, `needs`, `score`
-#: and `draw`.
+#: Laws of several columns. Each has a module here, with `dump`, `load`, `needs`, `score` and `draw`.
 SEVERAL_COLUMNS = ("conditional", "joint")
 
 
