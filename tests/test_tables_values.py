@@ -119,11 +119,11 @@ def test_standard_output(capsysbinary):
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
-    cells = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "a=1"]
+    cells = ["=1+1", "+1", "-1+A1", "@SUM(A1)", "\t=1", " =1", "a=1", "-1.5"]
     for name in ("out.csv", "out.parquet"):
         write_table(str(tmp_path / name), [{"=name": cells}])
     with open(tmp_path / "out.csv", newline="") as file:
-        assert [cell for (cell,) in csv.reader(file)] == ["'=name", *("'" + cell for cell in cells[:-1]), "a=1"]
+        assert [cell for (cell,) in csv.reader(file)] == ["'=name", *("'" + cell for cell in cells[:-2]), *cells[-2:]]
     assert pq.ParquetFile(tmp_path / "out.parquet").read().to_pydict() == {"=name": cells}
 
 

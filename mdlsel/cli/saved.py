@@ -11,18 +11,13 @@ import click
 
 from mdlsel.cli.progress import Progress
 from mdlsel.messages import MdlselError, Note
-from mdlsel.report.text import notes_block, printable, title_of
+from mdlsel.report.text import notes_block, title_of
 
 if TYPE_CHECKING:
     from mdlsel.store import ModelFile
     from mdlsel.tables import ReadOptions, Table
 
 PATH = click.Path(readable=False, allow_dash=True)
-
-
-class _Writing(Progress):
-    def writing(self, target: str, share: float | None) -> None:
-        self._draw(f"Writing {printable(target)[-30:]}", share)
 
 
 def saved_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,14 +73,14 @@ def write_rows(output: str, batches: Iterable[Mapping[str, Any]], share: Callabl
     """`share` tells how far the work is, from the number of rows written."""
     from mdlsel.tables import write_table
 
-    def watched(progress: _Writing) -> Iterator[Mapping[str, Any]]:
+    def watched(progress: Progress) -> Iterator[Mapping[str, Any]]:
         rows = 0
         for batch in batches:
             yield batch
             rows += len(next(iter(batch.values())))
             progress.writing(output, share(rows))
 
-    with _Writing() as progress:
+    with Progress() as progress:
         write_table(output, batches if output == "-" else watched(progress))
 
 
