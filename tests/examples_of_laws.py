@@ -7,6 +7,7 @@ from mdlsel.benchmark.warp import Warped
 from mdlsel.families.catalogue import CATALOGUE, LIMITS
 from mdlsel.families.combinators import placed
 from mdlsel.families.composite import Mixture, Point, Rounded, Truncated
+from mdlsel.families.family import Family
 
 _BY_KIND = {"location": 2.1, "real": 0.2, "scale": 1.7, "probability": 0.35, "lower": 0.7, "upper": 9.3, "integer": 12}
 
@@ -14,7 +15,7 @@ _BY_KIND = {"location": 2.1, "real": 0.2, "scale": 1.7, "probability": 0.35, "lo
 def member(family):
     shapes = iter((4.6, 2.9))
     values = {name: next(shapes) if kind == "shape" else _BY_KIND[kind] for name, kind in family.params.items()}
-    values |= {"discrete-uniform": {"low": -3}, "lognormal": {"sigma": 0.8}}.get(family.name, {})
+    values |= {"low": -3} if family.name == "discrete-uniform" else {}
     return family(**values | ({"sigma": 0.8} if "sigma" in values else {}))
 
 
@@ -40,3 +41,13 @@ OTHERS = {
     "constant": Point(2.5),
 }
 LAWS = MEMBERS | OTHERS
+
+#: A family as a user would declare it.
+HALF_LOGISTIC = Family(
+    "my-half-logistic",
+    {"scale": "scale"},
+    lambda x, scale: np.log(2 / scale) - x / scale - 2 * np.log1p(np.exp(-x / scale)),
+    cdf=lambda x, scale: np.tanh(x / scale / 2),
+    domain="positive",
+    guess=lambda frame: (frame.mean,),
+)

@@ -121,3 +121,19 @@ def test_options_that_do_not_fit_are_refused(gate, options, words):
 
 def test_a_limit_needs_a_baseline(cli):
     assert "give --model" in cli("goodness-of-fit", "sample_data/waits.csv", "--max-increase", "p99=1").stderr
+
+
+def test_a_certain_drift_beyond_the_limit_fails_an_unsure_gate(gate):
+    result = gate(R(1).lognormal(3, 1, 200), 1.6 * R(2).lognormal(3, 1, 3000), "--max-increase", "p99=10%")
+    assert result.exit_code == 1
+
+
+def test_the_baselines_weights_and_groups_carry_over(cli):
+    rows = [f"{group},{k},{round(500 * stats.poisson.pmf(k, 3))}" for group in "ab" for k in range(10)]
+    for name, kept in (("old.csv", rows), ("new.csv", rows[:10])):
+        with open(name, "w") as file:
+            file.write("\n".join(["g,k,w", *kept]))
+    cli("estimate", "old.csv", "-c", "k", "--by", "g", "--weights", "w", "-f", "poisson", "--save", "base.json")
+    result = cli("goodness-of-fit", "new.csv", "--model", "base.json")
+    assert result.exit_code == 0
+    assert "not checked: 'b'" in result.stderr

@@ -163,3 +163,19 @@ def test_scipy_confirms_every_likely_fit(seed):
         if model.scipy and model.posterior > 1e-6:
             law = getattr(stats, model.scipy[0])(**model.scipy[1])
             assert law.logpdf(x).sum() == approx(model.loglik, abs=1e-3), model.name
+
+
+@pytest.mark.parametrize("cut_first", [True, False])
+def test_truncation_before_or_after_rounding(cut_first):
+    z = R(8).normal(50, 10, 30_000)
+    seen = z if cut_first else z.round()
+    ranking = rank(z[(seen >= 45) & (seen <= 62)].round(), "normal", truncate=(45, 62))
+    assert ranking.verdict == "adequate"
+    assert list(ranking.best.params.values()) == approx([50, 10], abs=0.6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_censoring_of_coarse_times(seed):
+    x, limit = R(seed).exponential(5, 3000), R(seed + 9).uniform(0, 10, 3000)
+    seen = np.minimum(x, limit).round()
+    assert rank(seen, "exponential", high=np.where(x < limit, seen, np.inf)).verdict == "adequate"

@@ -7,6 +7,7 @@ command line imports this module before it needs numpy: methods import what they
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -71,6 +72,10 @@ class Job(ABC):
     def fails(self, result: Any) -> bool:
         """Whether the sample fails the gate."""
         return False
+
+    def afterword(self, origins: Sequence[Origin]) -> str | None:
+        """A note on the run as a whole, given its samples."""
+        return None
 
     def keep(self, result: Any) -> Any:
         """The sample's entry in a model file."""

@@ -34,6 +34,8 @@ class Request:
     reading: Reading = field(default_factory=Reading)
     #: Whether a column that may have been meant as numbers is an error, where otherwise it would be left out.
     strict: bool = False
+    #: Columns by their part, which are used where a table has them and the user named no other.
+    usual: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for part in ("by", "weights", "event"):
@@ -81,6 +83,8 @@ class Plan:
 
 def make_plan(table: Table, asked: Request) -> Plan:
     single = {part: table.find(name) for part in ("by", "weights", "event") if (name := getattr(asked, part))}
+    present = {column.name for column in table.columns}
+    single = {part: name for part, name in asked.usual.items() if name in present} | single
     several = {part: tuple(map(table.find, getattr(asked, part))) for part in ("exclude", "interval", "given", "joint")}
     request = replace(asked, **single, **several)  # type: ignore[arg-type]
     helpers, kinds = request.helpers, {column.name: column.kind for column in table.columns}

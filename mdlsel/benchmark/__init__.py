@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from mdlsel.families.distribution import Distribution
 from mdlsel.families.special import logsumexp
 from mdlsel.fitting.fit import Coded, Fit
 from mdlsel.fitting.likelihood import log_likelihood
+from mdlsel.sample.censoring import between_cells
 from mdlsel.sample.sample import Sample
 
 __all__ = ["Model0", "fit_model0"]
@@ -33,7 +35,10 @@ def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "au
         from mdlsel.benchmark.moments import fit_moments
 
         return fit_moments(sample, criterion)
+    discrete = is_counts(sample) or (bool(references) and references[0].fit.law.discrete)
     smoothed = without_heaps(sample)
+    if not discrete and sample.grainy and (shared := between_cells(smoothed.summary, smoothed.step)):
+        smoothed = replace(smoothed, summary=shared)
 
     def allows(law: Distribution) -> bool:
         """Widened cells can hide a row that the law rules out."""
@@ -41,7 +46,6 @@ def fit_model0(sample: Sample, references: Sequence[Coded], benchmark: str = "au
             return True
         return math.isfinite(log_likelihood(law, (sample.without(sample.masses) if sample.masses else sample).fine))
 
-    discrete = is_counts(sample) or (bool(references) and references[0].fit.law.discrete)
     found = tilt_references(Builder(smoothed, criterion, discrete), references, benchmark, allows)
     evidences = np.array([each.evidence for each in found])
     shares = np.exp(_TEMPERING * (evidences - evidences[0]))

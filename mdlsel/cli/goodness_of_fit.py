@@ -1,6 +1,7 @@
 """`mdlsel goodness-of-fit`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -50,12 +51,20 @@ class DriftGate(Gate):
     stamp: int
 
     def request(self, asked: Any) -> Any:
-        """The baseline's columns and groups, unless others were named."""
+        """The baseline's columns, groups, weights and events, unless others were named."""
         saved = _saved(self.path, self.stamp)
         if not (asked.columns or asked.interval):
             names = (model.column for model in saved if model.column not in (None, *asked.exclude))
             asked = replace(asked, columns=tuple(dict.fromkeys(names)))
-        return replace(asked, by=asked.by or saved.by)
+        details = next((model.details for model in saved), {})
+        usual = {part: details[part] for part in ("weights", "event") if isinstance(details.get(part), str)}
+        return replace(asked, by=asked.by or saved.by, usual=usual)
+
+    def afterword(self, origins: Sequence[Origin]) -> str | None:
+        seen = {origin.group for origin in origins} | {None}
+        absent = list(dict.fromkeys(m.group for m in _saved(self.path, self.stamp) if m.group not in seen))
+        names = ", ".join(map(repr, absent[:10])) + ", ..." * (len(absent) > 10)
+        return f"the baseline's groups without new rows were not checked: {names}" if absent else None
 
     def analyse(self, data: Any, origin: Origin) -> Any:
         from mdlsel.engine.drift import baseline_for, drift_of_sample

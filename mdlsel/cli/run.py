@@ -65,6 +65,8 @@ class Run:
         except ClusterLost as error:
             waiting = title_of(*self._origins[progress.done]) if progress.done < len(self._origins) else "the next file"
             raise MdlselError(f"{error}; there are no results from {waiting} on") from None
+        if afterword := self.job.afterword(self._origins):
+            click.echo(f"Note: {afterword}", err=True)
         if self._pictures:
             click.echo(f"Note: each sample has a picture of its own, such as {min(self._pictures.values())}", err=True)
         if self.save and self._entries:
@@ -121,6 +123,8 @@ class Run:
                     complain(": ".join(filter(None, [_place(output), output.error])))
                 self._status = max(self._status, FAILED if output.error else POOR if output.fails else DONE)
                 if output.entry is not None:
+                    named = {part: name for part in ("weights", "event") if (name := getattr(self.request, part))}
+                    output.entry["details"] |= named
                     self._entries.append((output.origin, output.entry))
                 if self.plot and output.picture:
                     self._write_picture(self.plot, output.origin, output.picture)

@@ -80,6 +80,7 @@ class Candidates:
         self._sample, self._criterion = sample, criterion
         self._code = IndexCode(lineup, COUNTS_WEIGHT if criterion == "two-part" else counts_weight(sample))
         self._names = {entry.name for entry in lineup.entries}
+        self._has_continuous = not all(entry.family and entry.family.discrete for entry in lineup.entries)
         self._plain = _Fits(sample)
         self._room: tuple[Fit | None, float] = (None, 0.0)
         self.fitted: list[Indexed] = []
@@ -105,8 +106,8 @@ class Candidates:
         try:
             if family.discrete and not entry.named and sample.whole:
                 # A count and a continuous value that are censored at the same end are half a cell apart.
-                if sample.censored and "bins" not in dict(sample.notes):
-                    raise Unfit("count families take censored rows only when they are named")
+                if sample.censored and self._has_continuous and "bins" not in dict(sample.notes):
+                    raise Unfit("count families take censored rows only when they are named, as by -f counts")
                 if entry.masses and sample.masses == (0,):
                     raise Unfit("the zero-inflated and hurdle families cover counts with extra zeros")
             fits = self._fits_for(entry)

@@ -92,9 +92,10 @@ def drift_of_sample(sample: Sample, baseline: SavedModel, settings: Settings, ch
     old, new = _comparable(baseline, sample)
     ranking = select_sample(sample, settings)
     sides = Side(old, baseline.law(truncated=True)), Side(new, as_recorded(ranking.best.distribution, sample))
-    moved = shifts(*sides, checks)
+    change = compare(old, sample, settings.max_p0)
+    moved = shifts(*sides, checks, drifted=change.probability > max(settings.max_p0, 0.99))
     notes = (*sample_notes(sample), *_notes(baseline, old, new, moved))
-    return Drift(ranking, baseline, compare(old, sample, settings.max_p0), moved, checks.level, notes)
+    return Drift(ranking, baseline, change, moved, checks.level, notes)
 
 
 def baseline_for(saved: ModelFile, source: str | None, column: str | None, group: str | None) -> SavedModel:

@@ -63,6 +63,8 @@ def ranking_notes(ranking: Ranking, sample: Sample) -> list[Note]:
     if observed < FEWEST_TO_DECIDE:
         rows = counted(round(observed), "uncensored value" if observed < sample.n else "value")
         notes.append(Note("inconclusive", f"{rows} can't decide between quite different laws, so a pass says little"))
+    if ranking.verdict == "poor" and sample.spread < 30 and any("-f counts" in each.reason for each in ranking.skipped):
+        notes.append(Note("counts", "if these censored values are counts rather than rounded times, try -f counts"))
     if (best := ranking.best_family) and not best.fit.converged:
         notes.append(Note("convergence", f"the search for the parameters of {best.name} stopped short of a maximum"))
     if sample.constant is None and (note := _influence_note(ranking, sample)):

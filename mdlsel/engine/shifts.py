@@ -43,17 +43,19 @@ class Shift:
     change: float
     low: float
     high: float
-    #: False where the change exceeds the limit, and chance can't explain a move that way.
+    #: False where the change exceeds the limit, and either the law has drifted or chance can't explain that move.
     passed: bool
     #: Whether it passed with an interval that reaches beyond the limit.
     inconclusive: bool
 
 
 @ignoring_overflow()
-def shifts(old: Side, new: Side, checks: Checks) -> tuple[Shift, ...]:
+def shifts(old: Side, new: Side, checks: Checks, drifted: bool) -> tuple[Shift, ...]:
+    """Where the law is known to have `drifted`, a move beyond its limit fails without further proof."""
     gates = [("increase", text) for text in checks.max_increase] + [("decrease", text) for text in checks.max_decrease]
+    risk = 1.0 if drifted else FALSE_ALARMS / max(len(gates), 1)
     return tuple(
-        _shift(old, new, QuantileLimit.parse(text), direction == "increase", checks.level, FALSE_ALARMS / len(gates))
+        _shift(old, new, QuantileLimit.parse(text), direction == "increase", checks.level, risk)
         for direction, text in gates
     )
 

@@ -119,7 +119,8 @@ def modes(law: "Distribution") -> list[float]:
         for side, higher in ((height[i::-1], np.greater_equal), (height[i:], np.greater)):
             taller = np.flatnonzero(higher(side[1:], height[i]))
             valleys.append(side[: taller[0] + 1].min() if len(taller) else -np.inf)
-        if height[i] - max(valleys) > 0.1:
+        level = (height[i : i + 3] == height[i]).all()  # the top of a uniform law has no one place
+        if height[i] - max(valleys) > 0.1 and not level:
             found.add(_sharpen(law, x[max(i - 2, 0)], x[i - 1], x[min(i, len(x) - 1)]))
     return sorted(found)
 

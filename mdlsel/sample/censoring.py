@@ -1,4 +1,4 @@
-"""Where the ends of censored rows meet rounded values, and so can be read in two ways."""
+"""Where limits of censoring or truncation meet rounded values, and so can be read in two ways."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from mdlsel.messages import Note, counted
 from mdlsel.sample.summary import Points, Summary
 
 _FEWEST_POOLED = 10
+_CONVINCING = 2.5  # nats
 
 
 def gap_between_bins(summary: Summary) -> float:
@@ -56,6 +57,33 @@ def pooled_at_the_end(summary: Summary, step: float) -> tuple[Summary, Note] | N
     message = f"{counted(exact.w[-1], 'row')} observed at {exact.x[-1]:.15g}, where observation ended, were read as"
     note = Note("censoring", f"{message} lying above {last.x[0]:.15g}, like those censored there")
     return replace(summary, exact=_but_last(exact), above=Points.merge([_but_last(above), last])), note
+
+
+def between_cells(summary: Summary, step: float) -> Summary | None:
+    """Rows that were censored in the middle of a cell, shared between its two ends. None where there are none.
+
+    This is the actuarial assumption. Without it, a flexible law could gain by crowding into the upper half of each cell,
+    which would count both for the rows observed in the cell and for those censored in it.
+    """
+    exact, above = summary.exact.x, summary.above
+    if not len(exact) or not len(above.x):
+        return None
+    inside = (np.abs(((above.x - exact[0]) / step + 0.5) % 1 - 0.5) < 1e-6) & (above.x <= exact[-1] + step / 4)
+    if not inside.any():
+        return None
+    halves = [Points(above.x[inside] + side * step / 2, above.w[inside] / 2) for side in (-1, 1)]
+    return replace(summary, above=Points.merge([Points(above.x[~inside], above.w[~inside]), *halves]))
+
+
+def half_filled(exact: Points, end: int, limit: float, step: float) -> bool:
+    """Whether the cell at a limit of truncation holds half of the rows that the next cells imply, rather than all."""
+    x, w = (each[:7] if end == 0 else each[:-8:-1] for each in (exact.x, exact.w))
+    if len(x) < 7 or x[0] != limit or abs(x[6] - x[0]) > 6.5 * step:
+        return False
+    bend = 1 if w[1:].min() < 400 else 2  # few rows show only a slope
+    (*_, level), spread = np.polyfit(np.arange(1, 7), np.log(w[1:]), bend, w=np.sqrt(w[1:]), cov="unscaled")
+    shortfall, variance = level - np.log(w[0]), spread[-1, -1] + 1 / w[0]
+    return bool((shortfall**2 - (shortfall - np.log(2)) ** 2) / (2 * variance) > _CONVINCING)
 
 
 def _but_last(points: Points) -> Points:

@@ -11,7 +11,7 @@ import numpy as np
 from mdlsel.arrays import Array, ignoring_overflow, weighted_quantiles
 from mdlsel.messages import MdlselError, Note, counted
 from mdlsel.sample.cells import Cells
-from mdlsel.sample.censoring import closed_up, gap_between_bins, pooled_at_the_end, strictly_above
+from mdlsel.sample.censoring import closed_up, gap_between_bins, half_filled, pooled_at_the_end, strictly_above
 from mdlsel.sample.lattice import Lattice, find_lattice
 from mdlsel.sample.quadrature import distinct
 from mdlsel.sample.repeats import find_heaping, find_masses
@@ -198,17 +198,24 @@ def make_sample(
     summary = strictly_above(summary) if whole else summary
     inflation = min(summary.blocks.inflation(), sample.rows / FEWEST_ROWS) if serial else 1.0
     window = _window(truncate, bounds, lattice)
+    for end, limit in zip((0, -1), truncate, strict=True):
+        if window is not None and 0 < 4 * lattice.step <= sample.spread and half_filled(exact, end, limit, step):
+            window[0, end] = math.nextafter(limit, math.inf) if end else limit
+            message = (
+                f"the cell of the limit {limit:.15g} is half full, so the values were taken to be cut before rounding"
+            )
+            notes.append(Note("truncation", message))
     return Sample(summary, step, whole, window, bounds, masses, heaping, inflation, tuple(notes))
 
 
 def _on_lattice(
     summary: Summary, rows: float, resolution: float | None, plain: bool
 ) -> tuple[Summary, Lattice, list[Note]]:
-    if resolution is not None:
-        return _at_resolution(summary, find_lattice(summary.witnesses, rows), float(resolution))
-    if gap := gap_between_bins(summary):
+    if (gap := gap_between_bins(summary)) and resolution in (None, gap):
         closed, note = closed_up(summary, gap)
         return closed, Lattice(gap, float(summary.between[0, 0])), [note]
+    if resolution is not None:
+        return _at_resolution(summary, find_lattice(summary.witnesses, rows), float(resolution))
     lattice = find_lattice(summary.witnesses, rows, blurred=plain)
     if not lattice.blurred:
         return summary, lattice, []
@@ -222,8 +229,9 @@ def _check_rows(sample: Sample) -> None:
     if not sample.rows:
         raise MdlselError("there are no numbers to fit")
     if sample.rows < FEWEST_ROWS:
-        hint = "" if sample.rows.is_integer() else " (weights count as numbers of rows)"
-        raise MdlselError(f"too few rows: {counted(sample.rows, 'value')}, and {FEWEST_ROWS} are needed{hint}")
+        if sample.summary.size > sample.rows:
+            raise MdlselError(f"the weights count as numbers of rows, and add up to only {sample.rows:.3g}: scale them")
+        raise MdlselError(f"too few rows: {counted(sample.rows, 'value')}, and {FEWEST_ROWS} are needed")
     if sample.rows > 1e15:
         raise MdlselError("the weights add up to over 1e15 rows")
     if not np.isfinite(sample.extent).all():
