@@ -9,8 +9,8 @@ import time
 import numpy as np
 from scipy import stats
 
-from mdlsel.engine.classical import bootstrap
 from mdlsel.engine.goodness import goodness_of_sample
+from mdlsel.engine.goodness.classical import bootstrap
 from mdlsel.engine.models import model_of
 from mdlsel.engine.questions import Checks
 from mdlsel.engine.settings import Settings

@@ -8,11 +8,11 @@ import argparse
 import numpy as np
 from scipy import stats
 
-from mdlsel.engine.change import compare
+from mdlsel.engine.drift.change import compare
+from mdlsel.engine.drift.shifts import Side, shifts
 from mdlsel.engine.questions import Checks
 from mdlsel.engine.select import select_sample
 from mdlsel.engine.settings import Settings
-from mdlsel.engine.shifts import Side, shifts
 from mdlsel.sample.empirical import Empirical
 from mdlsel.sample.sample import make_sample
 from mdlsel.sample.summary import Summary

@@ -10,8 +10,8 @@ import zlib
 import numpy as np
 from scipy import stats
 
-from mdlsel.engine.answers import answer
-from mdlsel.engine.belief import choose
+from mdlsel.engine.estimate.answers import answer
+from mdlsel.engine.estimate.belief import choose
 from mdlsel.engine.questions import Questions
 from mdlsel.engine.select import select_sample
 from mdlsel.engine.settings import Settings

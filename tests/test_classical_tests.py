@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 import mdlsel
-from mdlsel.engine.classical import bootstrap
+from mdlsel.engine.goodness.classical import bootstrap
+from mdlsel.engine.goodness.replicas import replicas_of
 from mdlsel.engine.models import model_of
 from mdlsel.engine.questions import Checks
-from mdlsel.engine.replicas import replicas_of
 from mdlsel.families.catalogue import CATALOGUE
 from mdlsel.fitting.batch import Batch, maximise_each
 from mdlsel.fitting.parametric import fit_family

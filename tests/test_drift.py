@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mdlsel.engine.change import compare
+from mdlsel.engine.drift.change import compare
 from mdlsel.sample.empirical import Empirical
 from mdlsel.sample.sample import make_sample
 from mdlsel.sample.summary import Summary

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mdlsel.engine.answers import percent
+from mdlsel.engine.estimate.answers import percent
 from mdlsel.report.estimate import digits_for
 from mdlsel.report.goodness import against_limits, verdict_of, where
 from mdlsel.report.sketch import sketch
@@ -14,7 +14,7 @@ from mdlsel.report.text import number, paragraph, probability, table
 
 if TYPE_CHECKING:
     from mdlsel.engine.drift import Drift
-    from mdlsel.engine.shifts import Shift
+    from mdlsel.engine.drift.shifts import Shift
 
 
 def show_drift(drift: Drift) -> list[str]:

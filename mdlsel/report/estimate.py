@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mdlsel.engine.answers import percent
+from mdlsel.engine.estimate.answers import percent
 from mdlsel.report.ranking import describe
 from mdlsel.report.sketch import sketch
 from mdlsel.report.text import number, paragraph, probability, table
 
 if TYPE_CHECKING:
     from mdlsel.engine.estimate import Estimate
+    from mdlsel.engine.estimate.tail import Spliced
     from mdlsel.engine.ranking import Model
-    from mdlsel.engine.tail import Spliced
 
 _PARTS_SHOWN = 6
 

@@ -16,7 +16,7 @@ from mdlsel.report.text import number, paragraph, probability, table
 
 if TYPE_CHECKING:
     from mdlsel.engine.goodness import Goodness
-    from mdlsel.engine.misfit import Region
+    from mdlsel.engine.goodness.misfit import Region
     from mdlsel.engine.settings import Settings
 
 _RULED_OUT_SHOWN = 4

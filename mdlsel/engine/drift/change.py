@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special as sp
 
 from mdlsel.arrays import Array, ignoring_overflow
-from mdlsel.engine.misfit import Region, cut_points, exposure_within, most_surprising, region
+from mdlsel.engine.goodness.misfit import Region, cut_points, exposure_within, most_surprising, region
 from mdlsel.families.special import LN2, logsumexp
 from mdlsel.sample.empirical import Empirical
 from mdlsel.sample.sample import Sample

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mdlsel.arrays import Array, ignoring_overflow
-from mdlsel.engine.answers import percent
+from mdlsel.engine.estimate.answers import percent
 from mdlsel.engine.questions import Checks, QuantileLimit
 from mdlsel.families.distribution import Distribution
 from mdlsel.messages import MdlselError

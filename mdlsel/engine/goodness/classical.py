@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from mdlsel.arrays import Array, ignoring_overflow
+from mdlsel.engine.goodness.replicas import Counts, Rows, replicas_of
 from mdlsel.engine.lineup import lineup
 from mdlsel.engine.questions import Checks
 from mdlsel.engine.ranking import Model, Record
-from mdlsel.engine.replicas import Counts, Rows, replicas_of
 from mdlsel.engine.select import Selection
 from mdlsel.families.composite import Truncated
 from mdlsel.families.distribution import Distribution

@@ -14,9 +14,9 @@ import numpy as np
 from scipy import special as sp
 
 from mdlsel.arrays import Array, ignoring_overflow
-from mdlsel.engine.answers import Quantile, answer, is_truncated, percent
-from mdlsel.engine.belief import AVERAGE, Choice, choose, names_candidates
-from mdlsel.engine.doubt import DRAWS, Curves
+from mdlsel.engine.estimate.answers import Quantile, answer, is_truncated, percent
+from mdlsel.engine.estimate.belief import AVERAGE, Choice, choose, names_candidates
+from mdlsel.engine.estimate.doubt import DRAWS, Curves
 from mdlsel.engine.questions import Questions
 from mdlsel.engine.select import select_sample
 from mdlsel.engine.settings import Settings

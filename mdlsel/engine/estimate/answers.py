@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdlsel.arrays import EMPTY, Array, ignoring_overflow
-from mdlsel.engine.belief import Belief
-from mdlsel.engine.doubt import Curves, knots
+from mdlsel.engine.estimate.belief import Belief
+from mdlsel.engine.estimate.doubt import Curves, knots
 from mdlsel.engine.questions import Questions
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.features import expectation_nodes, tail_powers

@@ -10,13 +10,13 @@ import numpy as np
 
 from mdlsel.arrays import Array
 from mdlsel.engine import answers as asked
-from mdlsel.engine.belief import AVERAGE, Choice, choose
-from mdlsel.engine.parameters import Parameter, parameter_intervals
+from mdlsel.engine.estimate.belief import AVERAGE, Choice, choose
+from mdlsel.engine.estimate.parameters import Parameter, parameter_intervals
+from mdlsel.engine.estimate.tail import Spliced, Threshold, other_thresholds, splice, threshold_notes
 from mdlsel.engine.questions import Questions
 from mdlsel.engine.ranking import Model, Record
 from mdlsel.engine.select import Selection, select_sample
 from mdlsel.engine.settings import Settings
-from mdlsel.engine.tail import Spliced, Threshold, other_thresholds, splice, threshold_notes
 from mdlsel.families.distribution import Distribution
 from mdlsel.families.features import modes
 from mdlsel.fitting.likelihood import log_window

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdlsel.arrays import Array
 from mdlsel.coding.criteria import posteriors
-from mdlsel.engine.doubt import Curves, draw_curves
+from mdlsel.engine.estimate.doubt import Curves, draw_curves
 from mdlsel.engine.lineup import lineup
 from mdlsel.engine.ranking import Model
 from mdlsel.engine.select import Selection

@@ -6,15 +6,15 @@ import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from mdlsel.engine.answers import percent
-from mdlsel.engine.change import Change, compare
+from mdlsel.engine.drift.change import Change, compare
+from mdlsel.engine.drift.shifts import Shift, Side, shifts
+from mdlsel.engine.estimate.answers import percent
 from mdlsel.engine.models import as_recorded
 from mdlsel.engine.questions import Checks
 from mdlsel.engine.ranking import Record, Verdict
 from mdlsel.engine.remarks import FEWEST_TO_DECIDE, sample_notes
 from mdlsel.engine.select import Selection, select_sample
 from mdlsel.engine.settings import Settings
-from mdlsel.engine.shifts import Shift, Side, shifts
 from mdlsel.messages import MdlselError, Note, counted
 from mdlsel.sample.empirical import Empirical
 from mdlsel.sample.sample import Sample

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from mdlsel.engine.belief import names_candidates
-from mdlsel.engine.classical import Test, check_testable, classical_tests
-from mdlsel.engine.misfit import Region, regions
+from mdlsel.engine.estimate.belief import names_candidates
+from mdlsel.engine.goodness.classical import Test, check_testable, classical_tests
+from mdlsel.engine.goodness.misfit import Region, regions
 from mdlsel.engine.questions import Checks
 from mdlsel.engine.ranking import Model, Record, Verdict
 from mdlsel.engine.select import Selection, select_sample
