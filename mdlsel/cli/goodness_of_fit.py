@@ -56,7 +56,7 @@ class DriftGate(Gate):
         if not (asked.columns or asked.interval):
             names = (model.column for model in saved if model.column not in (None, *asked.exclude))
             asked = replace(asked, columns=tuple(dict.fromkeys(names)))
-        details = next((model.details for model in saved), {})
+        details: Any = next((model.details for model in saved), {})
         usual = {part: details[part] for part in ("weights", "event") if isinstance(details.get(part), str)}
         return replace(asked, by=asked.by or saved.by, usual=usual)
 

@@ -62,8 +62,8 @@ def pooled_at_the_end(summary: Summary, step: float) -> tuple[Summary, Note] | N
 def between_cells(summary: Summary, step: float) -> Summary | None:
     """Rows that were censored in the middle of a cell, shared between its two ends. None where there are none.
 
-    This is the actuarial assumption. Without it, a flexible law could gain by crowding into the upper half of each cell,
-    which would count both for the rows observed in the cell and for those censored in it.
+    This is the actuarial assumption. Without it, a flexible law could gain by crowding into the upper half of each
+    cell, which would count both for the rows observed in the cell and for those censored in it.
     """
     exact, above = summary.exact.x, summary.above
     if not len(exact) or not len(above.x):

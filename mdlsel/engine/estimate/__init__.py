@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mdlsel.arrays import Array
-from mdlsel.engine import answers as asked
+from mdlsel.engine.estimate import answers as asked
 from mdlsel.engine.estimate.belief import AVERAGE, Choice, choose
 from mdlsel.engine.estimate.parameters import Parameter, parameter_intervals
 from mdlsel.engine.estimate.tail import Spliced, Threshold, other_thresholds, splice, threshold_notes
