@@ -39,9 +39,10 @@ def test_exponential_answers_follow_the_exact_interval_of_the_mean():
     assert_close(result.shortfalls[1], *(1 + 4 * np.log(0.8)) * means)
 
 
+@pytest.mark.parametrize("seed", range(2, 7))
 @pytest.mark.parametrize("decimals", [3, 12])
-def test_a_fitted_bound_lies_beyond_the_rows(decimals):
-    x = R(2).uniform(0, 5, 200).round(decimals)
+def test_a_fitted_bound_lies_beyond_the_rows(decimals, seed):
+    x = R(seed).uniform(0, 5, 200).round(decimals)
     upper = mdlsel.estimate(x, families="uniform").parameters[1]
     assert_close(upper, x.max(), x.max() + np.ptp(x) * np.log(40) / 200, share=0.15)
 

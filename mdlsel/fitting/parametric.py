@@ -157,6 +157,8 @@ def _described(family: Family, surface: Surface, peak: Local, sample: Sample) ->
         for i in np.flatnonzero(~smooth):  # flat in the bound itself
             edge = surface.frame.low if family.sets_lower_end(family.free[i]) else surface.frame.high
             prior = prior + np.log(np.abs(rows[:, i] if edge.sharp else np.sin(2 * rows[:, i])))
+            if not edge.sharp:  # an angle, which covers the cell once in each quarter turn
+                inside &= rows[:, i] // (math.pi / 2) == t[i] // (math.pi / 2)
         return np.where(inside, view(rows) + prior, -np.inf)
 
     return Fit(
