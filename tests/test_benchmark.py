@@ -248,3 +248,10 @@ def test_todas_order_two_is_the_truncated_normal_and_bic_chooses_it():
     assert (coded.fit.k, coded.model_bits) == (2, pytest.approx(np.log2(3000)))
     assert coded.fit.loglik == pytest.approx(-best.fun, abs=1e-7)
     np.testing.assert_allclose(coded.fit.law.cdf([0.1, 2, 4.5]), law(best.x).cdf([0.1, 2, 4.5]), rtol=1e-5)
+
+
+def test_todas_interval_takes_in_whole_bins_and_says_when_it_is_truncated():
+    binned = sample_of([0, 5, 10, 15], np.r_[5.0, 10, 15, 20], np.r_[300.0, 200, 100, 50])
+    assert fit_model0(binned, [], "moments").fit.law.cdf(1) > 0.05
+    assert "recorded values only" in fit_model0(SAMPLES["truncated"](), [], "moments").fit.law.describe()
+    assert "recorded values only" not in fit_model0(SAMPLES["bounded"](), [], "moments").fit.law.describe()

@@ -108,8 +108,8 @@ class MaxEntropy(Distribution):
 
 def interval(sample: Sample) -> Limits:
     """The paper's compact set: the stated limits, or else the data's range widened by 1/√n of it, but not across 0."""
-    x = sample.fine.typical[0]
-    first, last = float(x[0]), float(x[-1])
+    x = np.concatenate([sample.fine.x, sample.fine.low, sample.fine.high])
+    first, last = float(x[np.isfinite(x)].min()), float(x[np.isfinite(x)].max())
     margin = max((last - first) / math.sqrt(sample.n), sample.step / 2) or sample.spread
     low, high = first - margin, last + margin
     if np.isinf(sample.fine.high).any():
@@ -199,6 +199,8 @@ def fit_moments(sample: Sample, criterion: str) -> Coded:
     density, law, loglik, bits = min(fitted, key=lambda each: each[3] * LN2 - each[2])
     order, (low, high) = len(density.multipliers), density.support()
     words = f"the flattest density from {low:.6g} to {high:.6g} that has the sample's moments up to order {order}"
+    if sample.window is not None and not np.allclose(sample.window[0], sample.bounds, 1e-15, 0):
+        words += " (a law of the recorded values only: it says nothing beyond the limits of --truncate)"
     params = {"order": order, "low": low, "high": high, "centre": density.centre, "scale": density.scale}
     params |= {f"lambda{a}": float(value) for a, value in enumerate(density.multipliers, 1)}
     near = neighbourhood(law, sample.fine)
