@@ -35,7 +35,10 @@ def test_the_examples_in_help_run(cli, command):
         assert result.exit_code == 0, f"{example}: {result.output}"
 
 
-@pytest.mark.parametrize("script", blocks("recipes.md", "sh") + blocks("samples.md", "sh"), ids=lambda text: text[:60])
+SCRIPTS = [*blocks("recipes.md", "sh"), *blocks("samples.md", "sh"), *blocks("../README.md", "sh")[1:]]
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda text: text[:60])
 def test_shell_examples_run(cli, script):
     if "jq " in script and not shutil.which("jq"):
         pytest.skip("jq is not installed")
@@ -43,6 +46,11 @@ def test_shell_examples_run(cli, script):
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout or Path(script.split()[-1]).stat().st_size
+
+
+def test_the_readme_shows_what_its_first_command_prints(cli):
+    command = blocks("../README.md", "sh")[0].splitlines()[-1]
+    assert cli(*shlex.split(command)[1:]).stdout.startswith(blocks("../README.md", "text")[0])
 
 
 def test_python_examples_run(cli, capsys):
