@@ -129,6 +129,14 @@ def test_degenerate_tables_give_a_finite_answer(seed):
         assert sum(model.posterior for model in ranking.models) == approx(1)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_model_0_keeps_light_rows_possible_between_very_heavy_ones(seed):
+    r = R(seed)
+    x = [r.standard_cauchy(100).round(), r.lognormal(0, 3, 30).round(1), -r.poisson(1e6, 12)][seed % 3]
+    ranking = rank(x, weights=r.choice([0.5, 1, 3, 1e8], len(x)))
+    assert ranking.model0.total_bits < ranking.best_family.total_bits + 10
+
+
 @pytest.mark.parametrize("ends_at", [8.0, 8.5])
 def test_a_study_that_ends_within_a_cell(ends_at):
     x = R(5).exponential(6, 4000)

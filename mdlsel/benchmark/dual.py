@@ -11,6 +11,8 @@ import numpy as np
 from mdlsel.arrays import EMPTY, Array
 
 _MOST_CELLS = 1500
+#: Heavy rows can tilt all probability away from a light one, whose weight is then divided by what is left.
+_LEAST_LOG = -400.0
 #: The value at a point, and a function that gives the gradient and the information there.
 Evaluation = tuple[float, Callable[[], tuple[Array, Array]]]
 
@@ -78,7 +80,7 @@ class Tally:
         """The probabilities of the nodes, and ψ = ln Σ base·e^h."""
         logs = self._log_base + tilt
         top = logs.max()
-        p = np.exp(logs - top)
+        p = np.exp(np.maximum(logs - top, _LEAST_LOG))
         total = p.sum()
         return p / total, float(top + np.log(total))
 

@@ -96,9 +96,11 @@ class Warped(Distribution):
 
     def _log_masses(self, own: Array, before: Tails, after: Tails) -> Array:
         """The warped probability of steps in the reference's CDF. The ratio stands in where the tails would cancel."""
-        narrow = ~(own > np.minimum(after[0], before[1]) - 14)
+        low, high = self._warp(before), self._warp(after)
+        between = log_between(low, high)
+        clear = (own > np.minimum(after[0], before[1]) - 14) & (between > np.minimum(high[0], low[1]) - 28)
         by_ratio = own + self.log_ratio(level(before) / 2 + level(after) / 2)
-        return np.where(own == -np.inf, own, np.where(narrow, by_ratio, log_between(*map(self._warp, (before, after)))))
+        return np.where(own == -np.inf, own, np.where(clear, between, by_ratio))
 
     @cached_property
     @ignoring_overflow()
