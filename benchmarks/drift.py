@@ -8,6 +8,7 @@ import argparse
 import numpy as np
 from scipy import stats
 
+from mdlsel.engine.drift import CLEAR_DRIFT
 from mdlsel.engine.drift.change import compare
 from mdlsel.engine.drift.shifts import Side, shifts
 from mdlsel.engine.questions import Checks
@@ -67,12 +68,16 @@ def gates(args, rng):
         best = select_sample(sample, Settings(("gamma", "weibull"), benchmark="histogram")).best_candidate
         return Side(Empirical.of(sample).thinned(), best.distribution)
 
+    def gate(old, values):
+        drifted = compare(old.rows, make_sample(Summary.of(values)), 0.5).probability > CLEAR_DRIFT
+        return shifts(old, side(values), Checks(max_increase=("p99=10%",)), drifted)[0]
+
     print("| Rows | Fails p99=10% | Interval misses | Fails when every value doubles |")
     for before, after in ((100, 1000), (1000, 1000), (1000, 10_000)):
         outcomes = []
         for _ in range(args.repeats):
             old, values = side(rng.lognormal(size=before)), rng.lognormal(size=after)
-            same, doubled = (shifts(old, side(x), Checks(max_increase=("p99=10%",)))[0] for x in (values, 2 * values))
+            same, doubled = gate(old, values), gate(old, 2 * values)
             outcomes.append((not same.passed, not same.low <= 0 <= same.high, not doubled.passed))
         print(f"| {before:,} → {after:,} | " + " | ".join(f"{x:.1%}" for x in np.mean(outcomes, 0)) + " |", flush=True)
 

@@ -22,6 +22,9 @@ from mdlsel.sample.sample import Sample
 if TYPE_CHECKING:
     from mdlsel.store import ModelFile, SavedModel
 
+#: Above this probability of a change, a quantile that has moved beyond its limit needs no proof of its own.
+CLEAR_DRIFT = 0.99
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Drift:
@@ -93,7 +96,7 @@ def drift_of_sample(sample: Sample, baseline: SavedModel, settings: Settings, ch
     ranking = select_sample(sample, settings)
     sides = Side(old, baseline.law(truncated=True)), Side(new, as_recorded(ranking.best.distribution, sample))
     change = compare(old, sample, settings.max_p0)
-    moved = shifts(*sides, checks, drifted=change.probability > max(settings.max_p0, 0.99))
+    moved = shifts(*sides, checks, drifted=change.probability > max(settings.max_p0, CLEAR_DRIFT))
     notes = (*sample_notes(sample), *_notes(baseline, old, new, moved))
     return Drift(ranking, baseline, change, moved, checks.level, notes)
 
