@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,20 +48,19 @@ class Empirical:
             return Empirical(
                 x, cdf, np.full(len(x), sample.n), np.zeros(len(x), bool), sample.step, window, counted=False
             )
-        x, cdf, exposure = _kaplan_meier(summary.exact, summary.above)
+        x, cdf, exposure = _kaplan_meier(summary.exact, summary.above, sample.inflation)
         nodes = np.zeros(len(x), bool) if summary.exact.recorded is None else ~summary.exact.recorded
         if nodes.any():  # about half of the rows that a quadrature node stands for lie below it
             nodes[[0, -1]] = False
             cdf = cdf - nodes * np.diff(cdf, prepend=0) / 2
-        return Empirical(x, cdf, exposure / sample.inflation, nodes, sample.step, window)
+        return Empirical(x, cdf, exposure, nodes, sample.step, window)
 
     @property
     def n(self) -> float:
         return float(self.exposure[0])
 
-    @cached_property
-    def _from_zero(self) -> Array:
-        return np.concatenate([[0.0], self.cdf])
+    def _share_before(self, index: Real) -> Array:
+        return np.where(np.greater(index, 0), self.cdf[np.subtract(index, 1)], 0.0)
 
     def share_up_to(self, x: Real) -> Array:
         return self._share(x, np.searchsorted(self.x, x, "right"))
@@ -72,11 +70,8 @@ class Empirical:
 
     def _share(self, x: Real, passed: Real) -> Array:
         spread = self.spread[np.minimum(passed, len(self.x) - 1)]
-        return (
-            np.where(spread, np.interp(x, self.x, self.cdf), self._from_zero[passed])
-            if spread.any()
-            else self._from_zero[passed]
-        )
+        listed = self._share_before(passed)
+        return np.where(spread, np.interp(x, self.x, self.cdf), listed) if spread.any() else listed
 
     def exposure_at(self, x: Real) -> Array:
         """0 beyond the last value, if censored rows are all that is left there."""
@@ -111,7 +106,7 @@ class Empirical:
         tail = _TAIL_GROWTH ** np.arange(math.log(max(self.n, 2) / 8, _TAIL_GROWTH)) / self.n
         shares = np.concatenate([tail, np.arange(1, _BODY_KNOTS) / _BODY_KNOTS, 1 - tail]) * self.cdf[-1]
         index = np.minimum(np.searchsorted(self.cdf, shares * (1 - 1e-12)), len(self.x) - 1)
-        jumps = index[self.cdf[index] - self._from_zero[index] > 1 / _BODY_KNOTS]
+        jumps = index[self.cdf[index] - self._share_before(index) > 1 / _BODY_KNOTS]
         kept = np.unique(np.concatenate([[0, len(self.x) - 1], index, np.maximum(jumps - 1, 0)]))
         spread = self.spread[kept] | (np.diff(kept, prepend=0) > 1)
         return replace(self, x=self.x[kept], cdf=self.cdf[kept], exposure=self.exposure[kept], spread=spread)
@@ -148,14 +143,16 @@ class Empirical:
         return Empirical(x, cdf, exposure, spread != 0, step, (low, high), counted)
 
 
-def _kaplan_meier(exact: Points, above: Points) -> tuple[Array, Array, Array]:
-    total = np.cumsum(exact.w)
+def _kaplan_meier(exact: Points, above: Points, inflation: float) -> tuple[Array, Array, Array]:
     if not len(above.x):
-        return exact.x, total / total[-1], np.broadcast_to(total[-1], total.shape)
+        cdf = np.cumsum(exact.w)
+        rows = cdf[-1]
+        cdf /= rows
+        return exact.x, cdf, np.broadcast_to(rows / inflation, cdf.shape)
     later = np.append(np.cumsum(above.w[::-1])[::-1], 0)[np.searchsorted(above.x, exact.x)]
     at_risk = np.cumsum(exact.w[::-1])[::-1] + later
     survival = np.cumprod(np.maximum(1 - exact.w / at_risk, 0))
-    return exact.x, 1 - survival, at_risk / np.concatenate([[1.0], survival[:-1]])
+    return exact.x, 1 - survival, at_risk / np.concatenate([[1.0], survival[:-1]]) / inflation
 
 
 def _turnbull(sample: Sample) -> tuple[Array, Array]:

@@ -93,7 +93,8 @@ class Summary:
             low, high, weights = (None if a is None else a[~absent] for a in (low, high, weights))  # type: ignore[assignment]
 
         def points(values: Array, rows: Array | slice) -> Points:
-            x, w = distinct(values[rows] + 0.0, None if weights is None else weights[rows])  # adding 0 clears -0
+            x, w = distinct(np.asarray(values[rows], float), None if weights is None else weights[rows])
+            x += 0.0  # clears -0
             if len(x) and max(-x[0], x[-1]) > LARGEST_VALUE:
                 raise MdlselError(f"values beyond ±{LARGEST_VALUE:g} are too large to work with: change the units")
             return Points(x, w)
