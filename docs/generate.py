@@ -43,7 +43,8 @@ _MDLSEL_COMPLETE=fish_source mdlsel | source     # ~/.config/fish/completions/md
 JSON_START = """# JSON
 
 `--json` prints one object for each sample, one a line, in the order of the input, and nothing else on standard output.
-Numbers are at full precision. One that is infinite or undefined is `null`. `mdlsel schema` prints the JSON Schema."""
+Numbers are at full precision. One that is infinite or undefined is `null`. `mdlsel schema` prints the JSON Schema.
+[Notes](notes.md) lists the codes of `notes`."""
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -62,3 +62,11 @@ def test_links_between_pages_lead_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+)", page.read_text(encoding="utf-8"))
         assert [target for target in targets if not (page.parent / target).exists()] == [], page.name
+
+
+def test_every_note_code_is_listed():
+    source = "".join(path.read_text() for path in (ROOT / "mdlsel").rglob("*.py"))
+    codes = set(re.findall(r'(?:\bNote|_note_once)\(\s*"([a-z-]+)"', source))
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("notes.md", "files.md", "samples.md"))
+    assert {"mass", "gzip", "multiline"} <= codes
+    assert not {code for code in codes if f"`{code}`" not in pages}
