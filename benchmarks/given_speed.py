@@ -20,6 +20,8 @@ from contextlib import redirect_stdout
 from unittest.mock import patch
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be limited)
+from threadpoolctl import threadpool_limits
 
 from mdlsel.conditional.design import Design
 from mdlsel.conditional.fitting import Problem
@@ -111,4 +113,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

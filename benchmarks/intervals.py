@@ -9,6 +9,7 @@ import zlib
 
 import numpy as np
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from mdlsel.engine.estimate.answers import answer
 from mdlsel.engine.estimate.belief import choose
@@ -72,4 +73,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

@@ -15,6 +15,7 @@ from collections.abc import Callable
 import numpy as np
 from model0_shapes import SHAPES
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from mdlsel.benchmark import fit_model0
 from mdlsel.engine.select import Selection, select_sample
@@ -162,4 +163,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()
